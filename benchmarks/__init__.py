@@ -1,0 +1,1 @@
+"""gamespec beside its peers."""

@@ -1,0 +1,28 @@
+"""Write a Markov game in YAML, solve it exactly, and set what learners learn against the truth."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gamespec.errors import GamespecError as GamespecError
+    from gamespec.game import Game as Game
+    from gamespec.limits import Limits as Limits
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `import gamespec` pulls in nothing heavy.
+_HOMES = {
+    "Game": "game",
+    "GamespecError": "errors",
+    "Limits": "limits",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gamespec' has no attribute {name!r}")
+    return getattr(import_module(f"gamespec.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,0 +1,1 @@
+"""Experiment files: expanding, running and storing them."""

@@ -1,0 +1,1 @@
+"""Other tools' games and formats, in and out."""

@@ -1,0 +1,1 @@
+"""One spec model and one step rule for each kind of game."""

@@ -1,0 +1,32 @@
+"""Size limits. Input past one is refused before it costs much time or memory."""
+
+from dataclasses import dataclass
+
+from gamespec.errors import LimitError, Location, Problem
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each field is also a command-line setting, such as `--limit states=5e6`."""
+
+    file_bytes: int = 64_000_000
+    nesting: int = 64
+    nodes: int = 10_000_000  # YAML values, with aliases expanded
+    exponent: int = 300
+    players: int = 32
+    joint_actions: int = 1_000_000
+    states: int = 2_000_000
+    outcomes: int = 60_000_000  # entries of the transition tensor
+    horizon: int = 100_000
+    symmetry_search: int = 100_000  # branches tried before the verdict is `undecided`
+    table_bytes: int = 2_000_000_000  # the tables of one learning run
+
+    def check(self, name: str, amount: float, what: str, location: Location | None = None) -> None:
+        """Refuse an `amount` past the limit `name`. `what` states the size, as in "the game has 9 states"."""
+        allowed = getattr(self, name)
+        if amount > allowed:
+            advice = f"Make it smaller, or raise the limit with --limit {name}=N."
+            raise LimitError(Problem(f"{what}, past the limit of {allowed:,}", location, advice))
+
+
+DEFAULT_LIMITS = Limits()

@@ -1,0 +1,1 @@
+"""Figures, CSV files and the HTML report."""

@@ -1,0 +1,53 @@
+"""What all results share: plain tables for any display, JSON, and records for pandas."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Table:
+    """Plain text, never markup. The terminal, Jupyter and the report all draw it, each with its escaping."""
+
+    title: str
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def html(self) -> str:
+        def line(tag: str, cells: tuple[str, ...]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        body = "".join(line("td", row) for row in self.rows)
+        grid = f"<table><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>"
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return f"<h3>{escape(self.title)}</h3>{grid if self.rows else ''}{notes}"
+
+
+class Result(ABC):
+    @abstractmethod
+    def tables(self) -> tuple[Table, ...]:
+        """The result as a person reads it."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: plain values only, with None for an infinite number."""
+
+    @abstractmethod
+    def records(self) -> list[dict[str, Any]]:
+        """Flat rows, for `pandas.DataFrame(result.records())`."""
+
+    def _repr_html_(self) -> str:
+        return "".join(table.html() for table in self.tables())
+
+
+def show_number(value: float | None, digits: int = 6) -> str:
+    if value is None:
+        return "-"
+    return "infinite" if math.isinf(value) else f"{value + 0.0:.{digits}g}"
+
+
+def finite_or_none(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None

@@ -1,0 +1,1 @@
+"""Reading YAML into checked specs, with a position for every problem."""

@@ -1,0 +1,1 @@
+"""Finding and checking relabellings of a compiled game."""

@@ -1,0 +1,1 @@
+"""Algorithms on a compiled game. They know nothing of YAML or the terminal."""

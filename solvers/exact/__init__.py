@@ -1,0 +1,1 @@
+"""Exact values and policies, from the tensors."""

@@ -1,0 +1,1 @@
+"""Learners and the loop that plays them. No learner sees the tensors."""
