@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gamespec.array_types import Floats, Ints
+from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.origin import Origin
 
 
@@ -44,6 +45,47 @@ class Game:
         for member in fields(self):
             if isinstance(value := getattr(self, member.name), np.ndarray):
                 value.flags.writeable = False
+
+    @classmethod
+    def from_arrays(
+        cls,
+        transitions: Any,
+        rewards: Any,
+        *,
+        start: Any = 0,
+        horizon: int | None = None,
+        discount: float = 1.0,
+        players: Sequence[str] | None = None,
+        actions: Sequence[str] | Sequence[Sequence[str]] | None = None,
+        states: Sequence[str] | None = None,
+        features: Mapping[str, Any] | None = None,
+        name: str = "game",
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> "Game":
+        """A game from copies of your tensors, checked as a spec is. With S states and N players:
+
+        `transitions` is [S, A1, ..., AN, S] or [S * A1 * ... * AN, S], dense or scipy-sparse. An extra last
+        column is the end of the stage. `rewards` is [S, A1, ..., AN, N], or [S, A1, ..., AN, next state, N].
+        For a game of one step, `transitions` is None and `rewards` is [A1, ..., AN, N].
+
+        `start` is a state or S probabilities, and `features` maps names to S whole numbers. Unreachable
+        states are dropped; `game.origin.indices` holds your index of each state that is kept.
+        """
+        from gamespec.arrays import game_from_arrays
+
+        return game_from_arrays(
+            transitions,
+            rewards,
+            start=start,
+            horizon=horizon,
+            discount=discount,
+            players=players,
+            actions=actions,
+            states=states,
+            features=features,
+            name=name,
+            limits=limits,
+        )
 
     def __repr__(self) -> str:
         sizes = " x ".join(map(str, self.action_counts))

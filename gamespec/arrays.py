@@ -1,0 +1,179 @@
+"""A game from a user's own dense or sparse tensors. `Game.from_arrays` documents the arguments."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from gamespec.array_checks import check_size, checked_game, row_sums
+from gamespec.array_types import Floats, Ints
+from gamespec.errors import InputError, did_you_mean
+from gamespec.game import Game
+from gamespec.limits import Limits
+
+
+def game_from_arrays(
+    transitions: Any,
+    rewards: Any,
+    *,
+    start: Any,
+    horizon: int | None,
+    discount: float,
+    players: Sequence[str] | None,
+    actions: Sequence[str] | Sequence[Sequence[str]] | None,
+    states: Sequence[str] | None,
+    features: Mapping[str, Any] | None,
+    name: str,
+    limits: Limits,
+) -> Game:
+    if horizon is not None and not isinstance(horizon, Integral):
+        raise InputError(f"`horizon` must be a whole number or None, not {horizon!r}")
+    if not isinstance(discount, Real):
+        raise InputError(f"`discount` must be a number, not {discount!r}")
+    rewards = _numbers(rewards, "rewards")
+    if transitions is None:
+        rewards = rewards[np.newaxis]
+    counts = _action_counts(rewards.shape, one_step=transitions is None)
+    state_count = len(rewards)
+    check_size(counts, state_count, 0, limits, None)
+    if transitions is None:
+        transitions = np.tile([0.0, 1.0], (math.prod(counts), 1))
+    matrix = _transition_matrix(transitions, state_count, counts, limits)
+    row_start = matrix.indptr.astype(np.int32)
+    state_names = None if states is None else _names(states, "states")
+    if state_names is not None and len(set(state_names)) < len(state_names):
+        raise InputError("`states` gives the same name to two states")
+    draft = Game(
+        name=str(name),
+        players=default_players(len(counts)) if players is None else _names(players, "players"),
+        actions=_action_names(actions, counts),
+        start=_start(start, state_count, state_names),
+        row_start=row_start,
+        next_state=matrix.indices.astype(np.int32),
+        probability=_distributions(row_start, matrix.data),
+        reward=_outcome_rewards(rewards, matrix, counts),
+        horizon=None if horizon is None else int(horizon),
+        discount=float(discount),
+        features=_features(features, state_count) if features else None,
+        feature_names=tuple(map(str, features or ())),
+    )
+    return checked_game(draft, state_names, limits)
+
+
+def default_players(count: int) -> tuple[str, ...]:
+    return tuple(chr(ord("A") + player) if count <= 26 else f"P{player + 1}" for player in range(count))
+
+
+def _numbers(value: Any, what: str) -> Any:
+    """An array of real numbers, in its own precision. It may be the caller's, so it is only read."""
+    try:
+        array = value if issparse(value) and what == "transitions" else np.asarray(value)
+        if array.dtype == object:  # such as fractions
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"`{what}` must be a dense, rectangular array of numbers") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"`{what}` must hold real numbers, not {array.dtype}")
+    return array
+
+
+def _action_counts(shape: tuple[int, ...], one_step: bool) -> tuple[int, ...]:
+    players = shape[-1] if shape else 0
+    if players and 0 not in shape and len(shape) - players in ((2,) if one_step else (2, 3)):
+        return shape[1 : 1 + players]
+    if one_step:
+        wanted = "[action of each player..., player]"
+    else:
+        wanted = "[state, action of each player..., player], or that with a next state before the player"
+    raise InputError(f"`rewards` has the shape {shape[one_step:]}, and must be indexed {wanted}")
+
+
+def _transition_matrix(transitions: Any, states: int, counts: tuple[int, ...], limits: Limits) -> Any:
+    """A private CSR copy, [row, next state], without zeros."""
+    tensor = _numbers(transitions, "transitions")
+    joint = math.prod(counts)
+    layouts = ((states, *counts), (states, joint), (states * joint,))
+    if tensor.shape[:-1] not in layouts or tensor.shape[-1] not in (states, states + 1):
+        raise InputError(
+            f"`transitions` has the shape {tensor.shape}, but `rewards` implies {(states, *counts, states)} "
+            f"or {(states * joint, states)}, with one more column if the stage can end"
+        )
+    entries = tensor.count_nonzero() if issparse(tensor) else np.count_nonzero(tensor)
+    check_size(counts, states, int(entries), limits, None)
+    if tensor.dtype == np.float16:  # which scipy does not store
+        tensor = tensor.astype(np.float32)
+    matrix = csr_array(tensor.reshape((states * joint, tensor.shape[-1])), copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _distributions(row_start: Ints, given: Any) -> Floats:
+    """Probabilities as float64. Rows that miss 1 only by single-precision rounding are rescaled."""
+    values: Floats = given.astype(np.float64)
+    if given.dtype == np.float32:
+        sums = row_sums(row_start, values)
+        values /= np.repeat(np.where(np.abs(sums - 1) <= 1e-5, sums, 1.0), np.diff(row_start))
+    return values
+
+
+def _outcome_rewards(rewards: Any, matrix: Any, counts: tuple[int, ...]) -> Floats:
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    place = np.unravel_index(rows, (len(rewards), *counts))
+    if rewards.ndim == len(counts) + 3:
+        if rewards.shape[-2] != matrix.shape[1]:
+            raise InputError(
+                f"`rewards` has {rewards.shape[-2]} next states, but `transitions` has {matrix.shape[1]}"
+            )
+        place = (*place, matrix.indices)
+    return np.ascontiguousarray(rewards[place], dtype=np.float64)
+
+
+def _start(start: Any, states: int, names: tuple[str, ...] | None) -> Floats:
+    if isinstance(start, str):
+        if start not in (names or ()):
+            advice = did_you_mean(start, names) if names else "Name the states with `states`."
+            raise InputError(f"`start` is '{start}', which names no state. {advice}")
+        start = (names or ()).index(start)
+    given = _numbers(start, "start")
+    if given.shape == (states,):
+        return _distributions(np.array([0, states], dtype=np.int32), given)
+    if given.shape or given.dtype.kind not in "iu" or not 0 <= given < states:
+        raise InputError(f"`start` must be a state from 0 to {states - 1}, or {states} probabilities")
+    return np.eye(1, states, int(given))[0]
+
+
+def _names(names: Any, what: str) -> tuple[str, ...]:
+    if not _is_list(names):
+        raise InputError(f"`{what}` must be a list of names, not {names!r}")
+    return tuple(map(str, names))
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set | frozenset)
+
+
+def _action_names(actions: Any, counts: tuple[int, ...]) -> tuple[tuple[str, ...], ...]:
+    if actions is None:
+        return tuple(tuple(map(str, range(count))) for count in counts)
+    if _is_list(actions):
+        actions = list(actions)
+    lists = actions if _is_list(actions) and all(map(_is_list, actions)) else [actions] * len(counts)
+    named = tuple(_names(names, "actions") for names in lists)
+    if (given := tuple(map(len, named))) != counts:
+        raise InputError(f"`actions` names {given} actions for the players, but `rewards` has {counts}")
+    return named
+
+
+def _features(features: Mapping[str, Any], states: int) -> Ints:
+    table = np.empty((states, len(features)), dtype=np.int32)
+    for column, (name, given) in enumerate(features.items()):
+        values = _numbers(given, f"features[{name!r}]")
+        whole = (values == np.floor(values)) & (np.abs(values.astype(np.float64)) < 2**31)
+        if values.shape != (states,) or not whole.all():
+            raise InputError(f"`features[{name!r}]` must hold {states} whole numbers, one for each state")
+        table[:, column] = values
+    return table

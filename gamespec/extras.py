@@ -1,0 +1,25 @@
+"""Optional dependencies, and what to tell someone who lacks one."""
+
+from importlib import import_module
+from types import ModuleType
+
+from gamespec.errors import MissingExtraError, Problem
+
+# For each extra in pyproject.toml: the module that it provides, and its requirement.
+EXTRAS = {
+    "dask": ("distributed", "distributed>=2024.1"),
+    "openspiel": ("pyspiel", "open_spiel>=1.5"),
+    "pettingzoo": ("pettingzoo", "pettingzoo>=1.24"),
+}
+
+
+def import_extra(extra: str, purpose: str) -> ModuleType:
+    """The module of an extra. `purpose` names the feature that needs it, as in "Importing from OpenSpiel"."""
+    module, requirement = EXTRAS[extra]
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name != module:
+            raise
+        advice = f'Run: pip install "{requirement}"  (or, in a clone of gamespec: pip install ".[{extra}]")'
+        raise MissingExtraError(Problem(f"{purpose} needs the {extra} extra", None, advice)) from None
