@@ -1,0 +1,131 @@
+"""Checking a relabelling on the tensors. Every yes passes through here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamespec.array_types import Floats, Ints, Longs
+from gamespec.game import Game
+from gamespec.jit import kernel
+from gamespec.relabelling import Relabelling
+from gamespec.symmetry.tolerance import both_residues, close
+
+
+class Mismatches(NamedTuple):
+    """Where a relabelling fails, with the first difference in each row."""
+
+    starts: Longs  # states whose chance of starting differs from their image's
+    rows: Ints
+    players: Ints  # [row]: whose expected reward differs, or -1
+    next_states: Ints  # [row]: the next state, of the image row, whose probability differs, or -1
+
+    @property
+    def total(self) -> int:
+        return len(self.starts) + len(self.rows)
+
+
+def is_symmetry(game: Game, relabelling: Relabelling) -> bool:
+    return is_bijection(game, relabelling) and not find_mismatches(game, relabelling, 1).total
+
+
+def is_bijection(game: Game, relabelling: Relabelling) -> bool:
+    """Whether a relabelling pairs off this game's players, actions and states, as the kernels assume."""
+    counts, states = game.action_counts, relabelling.states
+    return (
+        sorted(relabelling.players) == list(range(game.player_count))
+        and tuple(map(len, relabelling.actions)) == counts
+        and all(
+            sorted(images) == list(range(counts[player]))
+            for player, images in zip(relabelling.players, relabelling.actions, strict=True)
+        )
+        and len(states) == game.state_count
+        and bool(states.min() >= 0 and np.bincount(states, minlength=len(states))[: len(states)].all())
+    )
+
+
+def find_mismatches(game: Game, bijection: Relabelling, most: int) -> Mismatches:
+    """The first `most` failures of a bijection."""
+    starts = np.empty(min(most, game.state_count), dtype=np.int64)
+    found = np.empty((3, min(most, game.row_count)), dtype=np.int32)
+    start_count, row_count = _scan(
+        game.start,
+        game.row_start,
+        game.next_state,
+        game.probability,
+        game.reward,
+        game.reward_scale,
+        np.array(bijection.players, dtype=np.int32),
+        np.append(bijection.states, game.state_count).astype(np.int32),
+        bijection.joint_actions(),
+        np.zeros((game.state_count + 1, 2)),
+        most,
+        starts,
+        found,
+    )
+    return Mismatches(starts[:start_count], *found[:, :row_count])
+
+
+@kernel
+def _scan(
+    start: Floats,
+    row_start: Ints,
+    next_state: Ints,
+    probability: Floats,
+    reward: Floats,
+    scale: float,
+    players: Ints,
+    states: Ints,
+    joints: Ints,
+    mass: Floats,
+    most: int,
+    starts: Longs,
+    found: Ints,
+) -> tuple[int, int]:
+    start_count = row_count = 0
+    for state in range(len(start)):
+        if not close(start[state], start[states[state]], 1.0):
+            starts[start_count] = state
+            start_count += 1
+            if start_count == most:
+                return start_count, row_count
+    for state in range(len(start)):
+        for joint in range(len(joints)):
+            row, image = state * len(joints) + joint, states[state] * len(joints) + joints[joint]
+            here, here_end = row_start[row], row_start[row + 1]
+            there, there_end = row_start[image], row_start[image + 1]
+            certain = here_end - here == 1 and there_end - there == 1
+            bad_player = bad_state = -1
+            for player in range(len(players)):
+                if certain and reward[here, player] == reward[there, players[player]]:
+                    continue
+                ours = theirs = terms = 0.0
+                for outcome in range(here, here_end):
+                    term = probability[outcome] * reward[outcome, player]
+                    ours += term
+                    terms += abs(term)
+                for outcome in range(there, there_end):
+                    term = probability[outcome] * reward[outcome, players[player]]
+                    theirs += term
+                    terms += abs(term)
+                if not close(ours, theirs, terms) and not both_residues(ours, theirs, scale):
+                    bad_player = player
+                    break
+            if certain:
+                if states[next_state[here]] != next_state[there]:
+                    bad_state = states[next_state[here]]
+            else:
+                for outcome in range(here, here_end):
+                    mass[states[next_state[outcome]], 0] += probability[outcome]
+                for outcome in range(there, there_end):
+                    mass[next_state[outcome], 1] += probability[outcome]
+                for at in range(here - here_end, there_end - there):
+                    target = states[next_state[here_end + at]] if at < 0 else next_state[there + at]
+                    if bad_state < 0 and not close(mass[target, 0], mass[target, 1], 1.0):
+                        bad_state = target
+                    mass[target, 0] = mass[target, 1] = 0.0
+            if bad_player >= 0 or bad_state >= 0:
+                found[0, row_count], found[1, row_count], found[2, row_count] = row, bad_player, bad_state
+                row_count += 1
+                if start_count + row_count == most:
+                    return start_count, row_count
+    return start_count, row_count

@@ -1,0 +1,23 @@
+"""What it means for a relabelling to rename no action."""
+
+from gamespec.game import Game
+from gamespec.relabelling import Relabelling
+
+
+def action_keys(game: Game) -> tuple[tuple[int, ...], ...]:
+    """Equal keys mark the same action of different players: by name if all share names, else by place."""
+    places = {name: place for place, name in enumerate(game.actions[0])}
+    if all(sorted(names) == sorted(places) for names in game.actions):
+        return tuple(tuple(places[name] for name in names) for names in game.actions)
+    return tuple(tuple(range(count)) for count in game.action_counts)
+
+
+def unrenamed_actions(game: Game, players: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+    """The action maps that rename nothing. Each player needs as many actions as its image."""
+    keys = action_keys(game)
+    places = [{key: place for place, key in enumerate(own)} for own in keys]
+    return tuple(tuple(places[image][key] for key in own) for own, image in zip(keys, players, strict=True))
+
+
+def renames_actions(game: Game, relabelling: Relabelling) -> bool:
+    return tuple(map(tuple, relabelling.actions)) != unrenamed_actions(game, relabelling.players)
