@@ -20,6 +20,8 @@ class Limits:
     horizon: int = 100_000
     symmetry_search: int = 100_000  # branches tried before the verdict is `undecided`
     table_bytes: int = 2_000_000_000  # the tables of one learning run
+    imported_rows: int = 1_000_000  # states x joint actions of an OpenSpiel game
+    graph_edges: int = 1_000_000  # outcomes in a networkx graph or a GraphML file
 
     def check(self, name: str, amount: float, what: str, location: Location | None = None) -> None:
         """Refuse an `amount` past the limit `name`. `what` states the size, as in "the game has 9 states"."""
