@@ -11,7 +11,7 @@ Each side keeps the best strategy that it has seen.
 import numpy as np
 
 from gamespec.array_types import Floats
-from gamespec.jit import subroutine
+from gamespec.jit import inlined, subroutine
 
 ROUNDING = 4e-16  # a bracket this narrow, relative to its ends, is closed
 TIGHT_GAP = 1e-13  # relative to the pure bracket: no further attempt is made
@@ -30,11 +30,23 @@ def solve_matrix_game(payoff: Floats, maximiser: Floats, minimiser: Floats, work
 
     Among pure saddle points, the first row and the first column win.
     """
-    rows, columns = payoff.shape
     lower, upper = pure_bracket(payoff, maximiser, minimiser)
-    if upper - lower <= ROUNDING * abs(lower):
-        return lower if np.isfinite(lower) else np.nan
+    if is_open(lower, upper):
+        lower, upper = mixed_bracket(payoff, lower, upper, maximiser, minimiser, workspace)
+    return 0.5 * (lower + upper)
 
+
+@inlined
+def is_open(lower: float, upper: float) -> bool:
+    return upper - lower > ROUNDING * abs(lower)
+
+
+@subroutine
+def mixed_bracket(
+    payoff: Floats, lower: float, upper: float, maximiser: Floats, minimiser: Floats, workspace: Floats
+) -> tuple[float, float]:
+    """Close the bracket of the given strategies by improving them. NaN if it stays open."""
+    rows, columns = payoff.shape
     largest = 0.0
     for i in range(rows):
         for j in range(columns):
@@ -55,10 +67,10 @@ def solve_matrix_game(payoff: Floats, maximiser: Floats, minimiser: Floats, work
                 minimiser[j] = workspace[rows + j]
         if upper - lower <= TIGHT_GAP * width + 8.0 * ROUNDING * abs(centre):
             break
-    return 0.5 * (lower + upper) if upper - lower <= WIDEST_GAP * largest else np.nan
+    return (lower, upper) if upper - lower <= WIDEST_GAP * largest else (np.nan, np.nan)
 
 
-@subroutine
+@inlined
 def pure_bracket(payoff: Floats, maximiser: Floats, minimiser: Floats) -> tuple[float, float]:
     """What each side can secure with one action. Fills in those actions as strategies."""
     rows, columns = payoff.shape

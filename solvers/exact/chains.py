@@ -1,0 +1,150 @@
+"""The Markov chain that fixed policies leave, and the linear systems (I - discount P) x = b on it.
+
+No one method suits every chain. Gauss-Seidel is exact at once where play only moves on, BiCGSTAB copes with
+chains that mix, and a sparse LU with long cycles, so they are tried in that order. None of them needs to
+be trusted: a Bellman sweep certifies whatever is made of the answer.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamespec.array_types import Floats
+from gamespec.errors import ConvergenceError
+from gamespec.jit import kernel
+from gamespec.solvers.exact.model import Indices, Model, Policy, chance_at, joint_at, reward_size
+
+FACTOR_AT_ONCE = 300  # states: an LU this small is cheap even when it fills in
+KRYLOV_STEPS = 200
+ENDLESS = "some way of playing never ends the stage, so returns are not finite; set a horizon or a discount"
+
+
+class Chain(NamedTuple):
+    """Discounted moves between states in CSR form, without the end of the stage."""
+
+    start: Indices  # [state + 1]
+    target: Indices
+    weight: Floats
+    leaving: Floats  # [state]: 1 less the discounted chance of staying, which the CSR part omits
+    reward: Floats  # [state]
+    reward_size: Floats  # [state]
+
+    def moved(self, mass: Floats) -> Floats:
+        """Where the mass on each state is one step later."""
+        flow = np.repeat(mass, np.diff(self.start)) * self.weight
+        arrived: Floats = np.bincount(self.target, flow, len(mass)) + mass * (1.0 - self.leaving)
+        return arrived
+
+    def reversed(self) -> "Chain":
+        """The chain of the transposed system."""
+        states = len(self.leaving)
+        source = np.repeat(np.arange(states, dtype=np.uint32), np.diff(self.start))
+        order = np.argsort(self.target, kind="stable")
+        start = np.searchsorted(self.target[order], np.arange(states + 1)).astype(np.uint32)
+        return self._replace(start=start, target=source[order], weight=self.weight[order])
+
+
+def build_chain(model: Model, own: Policy, others: Policy, layer: int = 0) -> Chain:
+    """The chain of two policies that fill all the seats between them."""
+    states, room = len(model.row_reward) // model.joint_count, len(model.next_state)
+    start, target = np.empty(states + 1, dtype=np.uint32), np.empty(room, dtype=np.uint32)
+    chain = Chain(start, target, np.empty(room), np.empty(states), np.empty(states), np.empty(states))
+    _fill(model, own, others, layer, chain)
+    return chain._replace(target=target[: start[-1]], weight=chain.weight[: start[-1]])
+
+
+def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) -> Floats:
+    """Improve `guess` until its residual has fallen by the factor `reduction`, or to rounding."""
+    if chain.leaving.min() <= 0.0:
+        raise ConvergenceError(ENDLESS)
+    found = guess.copy()
+    change = _relax(chain, right, found)
+    goal = reduction * change
+    while change > goal:
+        previous, change = change, _relax(chain, right, found)
+        if change > 0.6 * previous:
+            break
+    if change <= max(goal, 4e-16 * np.abs(found).max()):
+        return found
+    if len(found) > FACTOR_AT_ONCE and (step := _krylov(chain, right, found, goal / change)) is not None:
+        return found + step
+    return _factor(chain, right)
+
+
+def _krylov(chain: Chain, right: Floats, guess: Floats, reduction: float) -> Floats | None:
+    """What to add to `guess`, by BiCGSTAB on the fixed-point equation of Gauss-Seidel. None if it stalls."""
+    from scipy.sparse.linalg import LinearOperator, bicgstab
+
+    def shrinkage(vector: Floats, source: Floats) -> Floats:
+        relaxed = vector.copy()
+        _relax(chain, source, relaxed)
+        return vector - relaxed
+
+    zeros = np.zeros(len(guess))
+    residual = -shrinkage(guess, right)
+    unit = np.abs(residual).max()  # SciPy's tests for a breakdown are absolute
+    if unit == 0.0:
+        return zeros
+    system = LinearOperator((len(guess),) * 2, lambda vector: shrinkage(vector, zeros), dtype=np.float64)
+    with np.errstate(all="ignore"):
+        step, _ = bicgstab(system, residual / unit, rtol=max(reduction, 1e-14), maxiter=KRYLOV_STEPS)
+        left = np.abs(shrinkage(step, zeros) - residual / unit).max()
+    return step * unit if left <= max(np.sqrt(reduction), 1e-6) else None
+
+
+def _factor(chain: Chain, right: Floats) -> Floats:
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import splu
+
+    states = np.arange(len(right))
+    rows = np.concatenate([np.repeat(states, np.diff(chain.start)), states])
+    places = rows, np.concatenate([chain.target, states])
+    system = csc_array((np.concatenate([-chain.weight, chain.leaving]), places))
+    try:
+        # The matrix is diagonally dominant. Keeping to the diagonal keeps huge values out of other states.
+        found: Floats = splu(system, diag_pivot_thresh=0.0).solve(right)
+    except RuntimeError:
+        raise ConvergenceError(ENDLESS) from None
+    return found
+
+
+@kernel
+def _fill(model: Model, own: Policy, others: Policy, layer: int, chain: Chain) -> None:
+    states = len(chain.leaving)
+    used = chain.start[0] = 0
+    for state in range(states):
+        staying = reward = size = 0.0
+        for i in range(own.joints.shape[2]):
+            own_chance = chance_at(own, layer, state, i)
+            first = state * model.joint_count + joint_at(own, layer, state, i)
+            for k in range(others.joints.shape[2] if own_chance > 0.0 else 0):
+                chance = own_chance * chance_at(others, layer, state, k)
+                if chance > 0.0:
+                    row = first + joint_at(others, layer, state, k)
+                    reward += chance * model.row_reward[row]
+                    for outcome in range(model.row_start[row], model.row_start[row + 1]):
+                        target, weight = model.next_state[outcome], chance * model.probability[outcome]
+                        size += weight * reward_size(model, outcome)
+                        if target == state:
+                            staying += weight
+                        elif target < states:
+                            chain.target[used], chain.weight[used] = target, model.discount * weight
+                            used += 1
+        chain.start[state + 1] = used
+        chain.leaving[state] = 1.0 - model.discount * staying
+        chain.reward[state], chain.reward_size[state] = reward, size
+
+
+@kernel
+def _relax(chain: Chain, right: Floats, found: Floats) -> float:
+    """A Gauss-Seidel pass from the last state to the first, and one back. Returns the largest change."""
+    states, change = len(found), 0.0
+    for place in range(-states, states):
+        state = np.uint32(-1 - place if place < 0 else place)
+        total = right[state]
+        for entry in range(chain.start[state], chain.start[state + np.uint32(1)]):
+            total += chain.weight[entry] * found[chain.target[entry]]
+        total /= chain.leaving[state]
+        change = max(change, abs(total - found[state]))
+        found[state] = total
+    return change

@@ -1,0 +1,53 @@
+"""Running cvxpy, and the leximin step that both methods take through it."""
+
+from typing import Any, NamedTuple
+
+import cvxpy as cp
+import numpy as np
+
+from gamespec.array_types import Flags, Floats
+from gamespec.errors import ConvergenceError
+
+# HiGHS's tightest settings. Its simplex ends on a vertex, which is then accurate to rounding.
+_OPTIONS = {
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "small_matrix_value": 1e-12,
+}
+
+
+def maximise(objective: Any, constraints: list[Any], what: str) -> float:
+    problem = cp.Problem(cp.Maximize(objective), constraints)
+    # Presolve can call a program infeasible whose constraints hold only with equality.
+    for presolve in ("on", "off"):
+        try:
+            problem.solve(solver=cp.HIGHS, presolve=presolve, **_OPTIONS)
+        except (cp.SolverError, ValueError):  # cvxpy raises the second for a status that it does not know
+            continue
+        if problem.status == cp.OPTIMAL:
+            return float(problem.value)
+    raise ConvergenceError(f"the linear program for {what} was not solved ({problem.status or 'failed'})")
+
+
+class Rise(NamedTuple):
+    gains: Floats
+    weights: (
+        Floats  # the dual: these gains maximise their sum under these weights, the rising ones adding to 1
+    )
+    stuck: Flags  # rising players who cannot get more unless one who has no more gets less
+
+
+def raise_lowest(scaled: Any, constraints: list[Any], units: Floats, floors: Floats) -> Rise:
+    """Maximise the smallest gain among the players whose floor is NaN. The others keep their floors.
+
+    `scaled` is the affine expression of each player's gain, in that player's own unit.
+    """
+    rising = np.isnan(floors)
+    level, unit = cp.Variable(), units[rising].min()
+    enough = scaled >= np.where(rising, unit / units, 0.0) * level + np.nan_to_num(floors) / units
+    maximise(level, [enough, *constraints], "the egalitarian point")
+    dual = np.maximum(enough.dual_value, 0.0)
+    weights = dual / units
+    return Rise(
+        scaled.value * units, weights / weights[rising].sum(), rising & (dual > 1e-9 * dual[rising].max())
+    )

@@ -1,0 +1,106 @@
+"""The egalitarian point of a game without a cycle of players: leximin over gains, by column generation.
+
+A small LP mixes the plans found so far to raise the smallest gain. Its dual weighs the players, and the best
+plan for those weights either joins the mix or proves that no plan could help. The players who hold the
+level down are then fixed there, and the rest go on rising.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamespec.array_types import Floats, Ints
+from gamespec.errors import ConvergenceError
+from gamespec.solvers.exact.method import Method
+from gamespec.solvers.exact.values import Estimate
+
+MOST_PLANS = 2000
+MIXING_NOISE = 1e-12  # of the LP's answer, relative to the gains mixed
+
+
+class Lottery(NamedTuple):
+    plans: list[Ints]
+    chances: Floats
+    noise: Floats  # [player]: what the mixing adds to the noise of a return
+    error: float
+
+
+class _Pool:
+    """The plans found, with each player's gain over its minimax value."""
+
+    def __init__(self, method: Method, minimax: list[Estimate], first: Ints) -> None:
+        self.method, self.minimax = method, minimax
+        self.plans: list[Ints] = []
+        self.gains = self.noise = np.empty((0, len(minimax)))
+        self._add(first)
+
+    def extend(self, weights: Floats) -> tuple[bool, float]:
+        """Add the best plan for the weights, if it beats the pool. Also bounds any weighted gain."""
+        values, plan = self.method.best_plan(weights / weights.max())
+        best = values.estimate
+        bound = best.value * weights.max() - weights @ [floor.value for floor in self.minimax]
+        better = bool(bound - best.noise * weights.max() > ((self.gains + self.noise) @ weights).max())
+        if better:
+            self._add(plan)
+        return better, float(bound + values.error * weights.max())
+
+    def _add(self, plan: Ints) -> None:
+        if len(self.plans) == MOST_PLANS:
+            raise ConvergenceError(f"the egalitarian point was not found among {MOST_PLANS} plans")
+        found = [
+            self.method.plan_values(plan, j).estimate.minus(floor) for j, floor in enumerate(self.minimax)
+        ]
+        gains, noise = np.array(found).T
+        self.plans.append(plan.astype(np.min_scalar_type(plan.max())))
+        self.gains, self.noise = np.vstack([self.gains, gains]), np.vstack([self.noise, noise])
+
+    def single(self, target: Floats, slack: Floats) -> int | None:
+        """The first plan that gives everyone the target."""
+        enough = np.flatnonzero((self.gains + self.noise + slack >= target).all(axis=1))
+        return int(enough[0]) if len(enough) else None
+
+
+def leximin_lottery(method: Method, minimax: list[Estimate], welfare_plan: Ints) -> Lottery:
+    players, pool = len(minimax), _Pool(method, minimax, welfare_plan)
+    for weights in np.eye(players):
+        pool.extend(weights)
+    noise, error = np.zeros(players), 0.0
+    alone = pool.single((pool.gains - pool.noise).max(axis=0), noise)
+    if alone is None:
+        chances, error = _mix(pool)
+        noise = MIXING_NOISE * (chances @ np.abs(pool.gains))
+        alone = pool.single(chances @ pool.gains, noise)
+    if alone is not None:
+        chances = np.eye(len(pool.plans))[alone]
+    drawn = np.flatnonzero(chances)
+    return Lottery([pool.plans[k].astype(np.int32) for k in drawn], chances[drawn], noise, error)
+
+
+def _mix(pool: _Pool) -> tuple[Floats, float]:
+    """The chance of each plan, and how far any level may be from its optimum."""
+    import cvxpy as cp
+
+    from gamespec.solvers.exact.linear_programs import raise_lowest
+
+    floors = np.full(len(pool.minimax), np.nan)
+    proofs = []
+    while (rising := np.isnan(floors)).any():
+        # A unit well below a player's largest gain keeps its small gains above the LP's tolerance.
+        sizes = np.where(np.abs(pool.gains) > pool.noise, np.abs(pool.gains), np.inf)
+        units = np.maximum(sizes.min(axis=0), 1e-4 * np.abs(pool.gains).max(axis=0))
+        units = np.where(np.isfinite(units), units, 1e12 * pool.noise.max(axis=0))
+        units[units == 0.0] = units.max()
+        mix = cp.Variable(len(pool.plans), nonneg=True)
+        rise = raise_lowest((pool.gains / units).T @ mix, [cp.sum(mix) == 1], units, floors)
+        better, bound = pool.extend(rise.weights)
+        if not better:
+            chances = np.maximum(mix.value, 0.0)
+            chances[
+                (chances[:, None] * np.abs(pool.gains) <= chances @ pool.noise).all(axis=1) & (chances < 1e-9)
+            ] = 0
+            chances /= chances.sum()
+            # Floors that this very mix meets keep the next LP feasible.
+            floors = np.where(rise.stuck | ~rising, chances @ pool.gains, np.nan)
+            proofs.append((rise.weights, bound))
+    gains = chances @ pool.gains
+    return chances, max(abs(bound - float(weights @ gains)) for weights, bound in proofs)

@@ -1,0 +1,54 @@
+"""Many zero-sum matrix games at once, as the blocks of one linear program.
+
+Each block is the textbook one: maximise v subject to x A >= v, sum(x) = 1, x >= 0, with the minimiser's
+strategy as its dual. Games with a pure saddle point need no program, and equal games share a block.
+"""
+
+import cvxpy as cp
+import numpy as np
+from scipy.sparse import bsr_array
+
+from gamespec.array_types import Floats
+from gamespec.solvers.exact.linear_programs import maximise
+
+ENTRIES_PER_PROGRAM = 20_000
+
+
+def solve_matrix_games(payoffs: Floats) -> tuple[Floats, Floats]:
+    """The strategies of the row player, who maximises `payoffs[game]`, and of the column player."""
+    games, rows, columns = payoffs.shape
+    secured, conceded = payoffs.min(axis=2), payoffs.max(axis=1)
+    maximiser, minimiser = np.zeros((games, rows)), np.zeros((games, columns))
+    maximiser[np.arange(games), secured.argmax(axis=1)] = 1.0
+    minimiser[np.arange(games), conceded.argmin(axis=1)] = 1.0
+    lower, upper = secured.max(axis=1), conceded.min(axis=1)
+    mixed = np.flatnonzero(upper - lower > 1e-14 * np.abs(payoffs).max(axis=(1, 2)))
+    if len(mixed):
+        shifted = payoffs[mixed] - lower[mixed, None, None]
+        unit = np.maximum((upper - lower)[mixed], 1e-6 * np.abs(shifted).max(axis=(1, 2)))
+        scaled = (shifted / unit[:, None, None]).reshape(len(mixed), -1)
+        _, first, copy_of = np.unique(scaled.view(f"V{scaled[0].nbytes}")[:, 0], True, True)
+        distinct, batch = (
+            scaled[first].reshape(-1, rows, columns),
+            1 + ENTRIES_PER_PROGRAM // (rows * columns),
+        )
+        solved = [_solve_blocks(distinct[at : at + batch]) for at in range(0, len(distinct), batch)]
+        maximiser[mixed], minimiser[mixed] = (
+            np.concatenate(side)[copy_of] for side in zip(*solved, strict=True)
+        )
+    return maximiser, minimiser
+
+
+def _solve_blocks(payoffs: Floats) -> tuple[Floats, Floats]:
+    games, rows, columns = payoffs.shape
+
+    def diagonal(blocks: Floats) -> object:
+        return bsr_array((np.ascontiguousarray(blocks), np.arange(games), np.arange(games + 1))).tocsr()
+
+    mix, value = cp.Variable(games * rows, nonneg=True), cp.Variable(games)
+    secured = diagonal(payoffs.transpose(0, 2, 1)) @ mix >= diagonal(np.ones((games, columns, 1))) @ value
+    maximise(cp.sum(value), [secured, diagonal(np.ones((games, 1, rows))) @ mix == 1], "a minimax value")
+    maximiser, minimiser = (
+        np.maximum(side, 0.0).reshape(games, -1) for side in (mix.value, secured.dual_value)
+    )
+    return maximiser / maximiser.sum(axis=1)[:, None], minimiser / minimiser.sum(axis=1)[:, None]

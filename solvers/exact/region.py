@@ -1,0 +1,59 @@
+"""The returns that two players can reach together, with a public lottery over joint policies."""
+
+import numpy as np
+
+from gamespec.array_types import Floats
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.solvers.exact.tuned import Tuned
+
+
+def feasible_region(
+    game: Game, tolerance: float = 1e-4, most: int = 64, limits: Limits = DEFAULT_LIMITS
+) -> Floats:
+    """[vertex, player], anticlockwise. A segment has two vertices and a point one.
+
+    Each edge is pushed outwards by a weighted sweep until none moves by more than `tolerance` of the
+    region's extent, or until `most` vertices are known. Every vertex is some plan's exact return.
+    """
+    solver = Tuned(game, limits)
+
+    def farthest(direction: Floats) -> Floats:
+        plan = solver.best_values(direction)[1]
+        return np.array([solver.plan_values(plan, player).start for player in (0, 1)])
+
+    corners = np.array(
+        [farthest(np.array(way)) for way in ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))]
+    )
+    unit = np.maximum(np.ptp(corners, axis=0), 1e-8 * np.abs(corners).max(axis=0))
+    unit[unit == 0.0] = 1.0
+    points = [corner / unit for corner in corners]
+    open_edges = [True] * len(points)  # edge i runs from point i to the next
+    while any(open_edges) and len(points) < most:
+        edges = np.roll(points, -1, axis=0) - points
+        lengths = np.hypot(*edges.T)
+        longest = int(np.argmax(np.where(open_edges, lengths, -1.0)))
+        open_edges[longest] = False
+        if lengths[longest] > tolerance:
+            outwards = edges[longest, ::-1] * (1.0, -1.0) / lengths[longest]
+            point = farthest(outwards / unit) / unit
+            if (point - points[longest]) @ outwards > tolerance:
+                points.insert(longest + 1, point)
+                open_edges[longest : longest + 1] = [True, True]
+    vertices: Floats = np.array(_without_flat_corners(points)) * unit
+    return vertices
+
+
+def _without_flat_corners(points: list[Floats]) -> list[Floats]:
+    """Drop each point that lies on the segment between its neighbours."""
+    place = 0
+    while place < len(points) and len(points) > 1:
+        before, point, after = points[place - 1], points[place], points[(place + 1) % len(points)]
+        span = after - before
+        along = np.clip((point - before) @ span / (span @ span or 1.0), 0.0, 1.0)
+        if np.hypot(*(before + along * span - point)) < 1e-7:
+            del points[place]
+            place = 0
+        else:
+            place += 1
+    return points

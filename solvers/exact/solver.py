@@ -1,0 +1,145 @@
+"""Every exact quantity of a game, by either method."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gamespec.array_types import Floats, Ints
+from gamespec.errors import InputError, Problem, did_you_mean
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.parallel import Progress, silent
+from gamespec.relabelling import Relabelling
+from gamespec.solvers.exact.lottery import Lottery, leximin_lottery
+from gamespec.solvers.exact.method import Method
+from gamespec.solvers.exact.playbook import Playbook
+from gamespec.solvers.exact.solution import PlayerSolution, Solution
+from gamespec.solvers.exact.tuned import Tuned
+from gamespec.solvers.exact.values import Estimate, Values
+
+METHODS = ("tuned", "lp")
+
+
+class _Seat(NamedTuple):
+    """One seat under one plan."""
+
+    followed: Estimate
+    response: Estimate
+    gain: Estimate
+    error: float
+
+
+def solve_game(
+    game: Game,
+    cycle: Relabelling | None,
+    *,
+    method: str = "tuned",
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+) -> Solution:
+    """Solve a game. `cycle` is a symmetry that moves all players in one cycle, and is taken on trust.
+
+    Without one, the egalitarian point comes from a lottery, which is right for any game.
+    """
+    check_method(method)
+    build: Callable[..., Method] = Tuned
+    if method == "lp":
+        from gamespec.solvers.exact.textbook import Textbook
+
+        build = Textbook
+    engine, count = build(game, limits, progress), game.player_count
+
+    best, plan = engine.best_plan(np.ones(count))
+    welfare, errors = best.estimate, [best.error]
+    del best
+    share = Estimate(welfare.value / count, welfare.noise / count)
+    # The second opinion does not lean on the symmetry for its minimax values.
+    solved = [engine.minimax(player) for player in range(1 if cycle and method == "tuned" else count)]
+    lottery = Lottery([plan.copy()], np.ones(1), np.zeros(count), 0.0)
+    playbook = Playbook(game, limits, build, cycle, tuple(lottery.plans), None, tuple(solved))
+    minimax = [solved[player % len(solved)].estimate for player in range(count)]
+    if not (cycle or game.is_team_game):
+        lottery = leximin_lottery(engine, minimax, plan)
+    if not cycle:
+        playbook = replace(playbook, own_plans=tuple(lottery.plans), lottery=lottery.chances)
+
+    if game.is_team_game:  # whatever helps a deviator would have helped the team
+        seats = [[_Seat(share, share, Estimate(0.0, 0.0), 0.0)] * count]
+    else:
+        seats = [
+            [_examine(engine, role, player, playbook.minimax(player)) for player in range(count)]
+            for role in lottery.plans
+        ]
+    errors += [values.error for values in solved]
+    errors.append(lottery.error + max(seat.error for role in seats for seat in role))
+    if cycle:  # in role r, the player that i becomes plays as i did in role 0
+        seats = [[seats[0][i] for i in np.argsort(role.players)] for role in cycle.powers()]
+        errors.append(abs(sum(seat.followed.value for seat in seats[0]) - welfare.value))
+
+    players, error = [], max(errors)
+    for player, name in enumerate(game.players):
+        roles, egalitarian = [role[player] for role in seats], share
+        if not cycle:
+            mean, noise = (lottery.chances @ np.array([role.followed for role in roles])).tolist()
+            egalitarian = Estimate(mean, noise + float(lottery.noise[player]))
+        players.append(_player(name, egalitarian, minimax[player], roles, error))
+
+    notes: tuple[str, ...] = ()
+    if method == "lp":
+        from gamespec.solvers.exact.occupancy_program import cross_check
+
+        gap, notes = cross_check(game, welfare.value, players, mixed=not (cycle or game.is_team_game))
+        error = max(error, gap)
+    return Solution(
+        name=game.name,
+        method=method,
+        states=game.state_count,
+        welfare=welfare.cleaned(error),
+        error_bound=2 * error,  # once for the values, and once more for what their policies secure
+        players=tuple(players),
+        role_returns=tuple(tuple(seat.followed.cleaned(error) for seat in role) for role in seats),
+        notes=notes,
+        playbook=playbook,
+    )
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise InputError(Problem(f"unknown method {method!r}", suggestion=did_you_mean(str(method), METHODS)))
+
+
+def stages_to_deter(gain: Estimate, loss: Estimate) -> float:
+    """ceil(gain / loss), the smallest that the noise allows: 0 without a gain, infinite without a loss."""
+    if gain.value <= gain.noise:
+        return 0
+    if loss.value <= loss.noise:
+        return math.inf
+    return max(1, math.ceil((gain.value - gain.noise) / (loss.value + loss.noise)))
+
+
+def _examine(engine: Method, plan: Ints, player: int, punished: Values) -> _Seat:
+    followed = engine.plan_values(plan, player)
+    gain = engine.largest_gain(plan, player, followed, punished)
+    estimate, error = followed.estimate, followed.error
+    del followed
+    response = engine.response_values(plan, player)
+    return _Seat(estimate, response.estimate, gain, max(error, response.error))
+
+
+def _player(
+    name: str, egalitarian: Estimate, minimax: Estimate, roles: list[_Seat], error: float
+) -> PlayerSolution:
+    loss = egalitarian.minus(minimax)
+    gain = max((role.gain for role in roles), key=lambda gain: gain.value - gain.noise)
+    return PlayerSolution(
+        name=name,
+        egalitarian=egalitarian.cleaned(error),
+        minimax=minimax.cleaned(error),
+        defection=max(role.response for role in roles).cleaned(error),
+        largest_gain=gain.value,
+        k_formula=max(stages_to_deter(role.response.minus(egalitarian), loss) for role in roles),
+        k=max(stages_to_deter(role.gain, loss) for role in roles),
+    )

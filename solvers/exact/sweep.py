@@ -1,0 +1,231 @@
+"""One Bellman backup of every state: the kernel behind all values of the tuned method.
+
+With Q(s, joint) = r + discount * E[V(next)], a state's new value is the best Q among its own choices,
+averaged over what the others play, or the value of the matrix game Q against them. The strategies chosen
+bracket that value, and the bracket's distance from the number stored is the state's error. A state none of
+whose successors changed keeps its value, its strategies and its error.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gamespec.array_types import Floats, Ints, Longs
+from gamespec.jit import inlined, kernel
+from gamespec.solvers.exact.matrix_game import is_open, mixed_bracket, new_workspace, pure_bracket
+from gamespec.solvers.exact.model import Model, Policy, chance_at, continuation, joint_at, row_size, row_value
+
+MAXIMISE = 0  # the first best choice
+PLAN = 1  # among the best choices, the fewest expected steps, then the first
+MINIMAX = 2  # the others choose too, from the joint actions that their policy lists
+
+EQUAL_STEPS = 1e-10  # expected steps this close, relatively, are a tie
+
+
+class Task(NamedTuple):
+    kind: int
+    own: Ints  # the choices, each as what it adds to the others' joint action
+    others: Policy
+    tie: float = 1e-13  # values this close, relative to their sizes, are equally good
+    largest: float = 0.0  # for PLAN: a bound on every size, which spares most choices a closer look
+
+
+class Tables(NamedTuple):
+    """Layer h is written to row h of each table, modulo its rows. With one row a sweep works in place."""
+
+    value: Floats  # [layer, state or end]
+    size: Floats  # [layer, state or end]
+    steps: Floats  # [layer, state or end]; for PLAN
+    choice: Ints  # [layer, state]; not for MINIMAX
+    maximiser: Floats  # [state, own choice]; for MINIMAX, and only if it has rows
+    minimiser: Floats  # [state, the others' choice]; likewise
+    error: Floats  # [state]
+    changed: NDArray[np.uint8]  # [state or end]: bit h % 2 tells whether layer h changed the state
+
+
+class Span(NamedTuple):
+    first_layer: int
+    last_layer: int
+    first_state: int
+    end_state: int
+    backwards: bool = False
+    skip_unchanged: bool = True
+    frozen: bool = False  # choose strategies, but keep every value and size
+    settle: float = 0.0  # a change this small, relative to size + floor, is not made
+    floor: float = 1e-300
+
+
+class Scratch(NamedTuple):
+    payoff: Floats
+    maximiser: Floats
+    minimiser: Floats
+    rows: Longs
+    workspace: Floats
+
+
+def new_scratch(task: Task) -> Scratch:
+    own, others = len(task.own), task.others.joints.shape[2]
+    columns = others if task.kind == MINIMAX else 1
+    rows = np.empty(others, dtype=np.int64)
+    return Scratch(
+        np.empty((own, columns)), np.empty(own), np.empty(others), rows, new_workspace(own, columns)
+    )
+
+
+@kernel
+def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch) -> tuple[int, float, float]:
+    """Back up the span's layers, stopping early at a fixed point.
+
+    Returns the last layer done, its largest relative change, and the largest error met (NaN on failure).
+    """
+    change = worst = 0.0
+    policy_layers = max(len(task.others.joints), len(task.others.chances))
+    in_place = len(tables.value) == 1
+    # With few rows to read, finding out whether a state can be skipped costs as much as the backup.
+    skips = span.skip_unchanged and (task.kind == MINIMAX or len(task.own) == model.joint_count)
+    for layer in range(span.first_layer, span.last_layer + 1):
+        skipping = skips and layer > policy_layers
+        later, value = tables.value[(layer - 1) % len(tables.value)], tables.value[layer % len(tables.value)]
+        later_size, size = tables.size[(layer - 1) % len(tables.size)], tables.size[layer % len(tables.size)]
+        later_steps = tables.steps[(layer - 1) % len(tables.steps)]
+        steps = tables.steps[layer % len(tables.steps)]
+        old_choice = tables.choice[(layer - 1) % len(tables.choice)]
+        choice = tables.choice[layer % len(tables.choice)]
+        bit = 1 << layer % 2
+        recent = 3 if in_place else 3 - bit
+        change = 0.0
+        for place in range(span.first_state, span.end_state):
+            state = span.first_state + span.end_state - 1 - place if span.backwards else place
+            stored, scale = later[state], later_size[state]
+            moved = 0.0
+            # In place, the caller may have moved the state's own value since its last backup.
+            moved_itself = in_place and tables.changed[state] != 0
+            if skipping and not (moved_itself or _successor_changed(model, state, tables.changed, recent)):
+                if task.kind != MINIMAX:
+                    choice[state] = old_choice[state]
+                if task.kind == PLAN:
+                    steps[state] = later_steps[state]
+            else:
+                if task.kind == MINIMAX:
+                    lower, upper, new_size = _play(model, task, state, later, later_size, scratch)
+                    _keep_strategies(tables, state, scratch)
+                    best = 0.5 * (lower + upper)
+                else:
+                    count = _gather(model, task.others, layer - 1, state, scratch)
+                    chosen = _best_choice(model, task.own, count, later, scratch)
+                    best = upper = scratch.payoff[chosen, 0]
+                    new_size = 0.0
+                    for k in range(count):
+                        row = scratch.rows[k] + task.own[chosen]
+                        new_size += scratch.minimiser[k] * row_size(model, row, later_size)
+                    if task.kind == PLAN:
+                        margin = task.tie * (new_size + abs(best))
+                        chosen, fewest = _break_tie(
+                            model, task, best - margin, later_size, later_steps, scratch
+                        )
+                        moved = abs(fewest - later_steps[state]) / fewest
+                        steps[state] = fewest
+                    lower = scratch.payoff[chosen, 0]
+                    choice[state] = chosen
+                if not np.isfinite(best):
+                    return layer, np.nan, np.nan
+                if not span.frozen:
+                    scale = max(new_size, abs(best))
+                    if abs(best - stored) > span.settle * (scale + span.floor):
+                        moved = max(moved, abs(best - stored) / (scale + span.floor))
+                        stored = best
+                tables.error[state] = max(upper - stored, stored - lower, 0.0)
+                worst = max(worst, tables.error[state])
+            value[state], size[state] = stored, scale
+            tables.changed[state] = (tables.changed[state] & (3 - bit)) | (bit if moved > 0.0 else 0)
+            change = max(change, moved)
+        if change == 0.0 and layer >= policy_layers:
+            return layer, change, worst
+    return span.last_layer, change, worst
+
+
+@inlined
+def _successor_changed(model: Model, state: int, changed: NDArray[np.uint8], bits: int) -> bool:
+    first = state * model.joint_count
+    for outcome in range(model.row_start[first], model.row_start[first + model.joint_count]):  # noqa: SIM110
+        if changed[model.next_state[outcome]] & bits:
+            return True
+    return False
+
+
+@inlined
+def _gather(model: Model, others: Policy, layer: int, state: int, scratch: Scratch) -> int:
+    """List the rows that the others play with a positive chance, and count them."""
+    count = 0
+    for k in range(others.joints.shape[2]):
+        chance = chance_at(others, layer, state, k)
+        if chance > 0.0:
+            scratch.rows[count] = state * model.joint_count + joint_at(others, layer, state, k)
+            scratch.minimiser[count] = chance
+            count += 1
+    return count
+
+
+@inlined
+def _best_choice(model: Model, own: Ints, count: int, later: Floats, scratch: Scratch) -> int:
+    """Leave each choice's value in the scratch, and return the first best."""
+    chosen, best = 0, -np.inf
+    first_row, first_chance = scratch.rows[0], scratch.minimiser[0]
+    for i in range(len(own)):
+        total = first_chance * row_value(model, first_row + own[i], later)
+        for k in range(1, count):
+            total += scratch.minimiser[k] * row_value(model, scratch.rows[k] + own[i], later)
+        scratch.payoff[i, 0] = total
+        if total > best:
+            chosen, best = i, total
+    return chosen
+
+
+@inlined
+def _break_tie(
+    model: Model, task: Task, good: float, later_size: Floats, later_steps: Floats, scratch: Scratch
+) -> tuple[int, float]:
+    """Among choices worth `good`, up to their own noise: the first of the quickest, and its steps."""
+    chosen, fewest = 0, np.inf
+    for i in range(len(task.own)):
+        row, shortfall = scratch.rows[0] + task.own[i], good - scratch.payoff[i, 0]
+        if shortfall <= 0.0 or (
+            shortfall <= task.tie * task.largest and shortfall <= task.tie * row_size(model, row, later_size)
+        ):
+            steps = 1.0 + continuation(model, row, later_steps)
+            if steps < fewest * (1.0 - EQUAL_STEPS):
+                chosen, fewest = i, steps
+    return chosen, fewest
+
+
+@inlined
+def _play(
+    model: Model, task: Task, state: int, later: Floats, later_size: Floats, scratch: Scratch
+) -> tuple[float, float, float]:
+    """Solve the state's matrix game. Returns its bracket, and the size of the entries in play."""
+    payoff, maximiser, minimiser = scratch.payoff, scratch.maximiser, scratch.minimiser
+    first, theirs = state * model.joint_count, task.others.joints[0, 0]
+    for i in range(len(task.own)):
+        for k in range(len(theirs)):
+            payoff[i, k] = row_value(model, first + task.own[i] + theirs[k], later)
+    lower, upper = pure_bracket(payoff, maximiser, minimiser)
+    if is_open(lower, upper):
+        lower, upper = mixed_bracket(payoff, lower, upper, maximiser, minimiser, scratch.workspace)
+    size = 0.0
+    for i in range(len(task.own)):
+        if maximiser[i] > 0.0:
+            for k in range(len(theirs)):
+                if minimiser[k] > 0.0:
+                    row = first + task.own[i] + theirs[k]
+                    size += maximiser[i] * minimiser[k] * row_size(model, row, later_size)
+    return lower, upper, size
+
+
+@inlined
+def _keep_strategies(tables: Tables, state: int, scratch: Scratch) -> None:
+    if len(tables.maximiser) > 0:
+        for i in range(len(scratch.maximiser)):
+            tables.maximiser[state, i] = scratch.maximiser[i]
+        for k in range(len(scratch.minimiser)):
+            tables.minimiser[state, k] = scratch.minimiser[k]

@@ -1,0 +1,86 @@
+"""The default method: dynamic programming, with a compiled simplex for each state's matrix game."""
+
+import numpy as np
+
+from gamespec.array_types import Floats, Ints
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.parallel import Progress, silent
+from gamespec.solvers.exact.departures import largest_gain
+from gamespec.solvers.exact.iteration import Iteration
+from gamespec.solvers.exact.model import (
+    Model,
+    Policy,
+    listed,
+    nobody,
+    offsets,
+    others_of,
+    planned,
+    weighted_model,
+)
+from gamespec.solvers.exact.sweep import MAXIMISE, MINIMAX, PLAN, Span, Task, new_scratch, sweep
+from gamespec.solvers.exact.values import Estimate, Values
+
+
+class Tuned:
+    """A `Method`, and the same sweeps for policies of any other origin."""
+
+    def __init__(self, game: Game, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent) -> None:
+        self.game = game
+        self._iteration = Iteration(game, limits, progress)
+        self._latest: Model | None = None
+
+    def best_values(self, weights: Floats) -> tuple[Values, Ints]:
+        """`best_plan` without the tie rule."""
+        task = Task(MAXIMISE, offsets(self.game, others_of(self.game, None)), nobody())
+        return self._iteration.solve(self._model(weights), task, "best welfare")
+
+    def best_plan(self, weights: Floats) -> tuple[Values, Ints]:
+        largest = float(np.abs(weights).sum()) * self.game.reward_scale * self._iteration.duration
+        task = Task(PLAN, offsets(self.game, others_of(self.game, None)), nobody(), largest=largest)
+        return self._iteration.solve(self._model(weights), task, "best welfare")
+
+    def values(self, policy: Policy, player: int) -> Values:
+        """The player's returns under a policy that fills every seat."""
+        task = Task(MAXIMISE, offsets(self.game, []), policy)
+        return self._iteration.solve(self._player_model(player), task, "value of a policy")[0]
+
+    def respond(self, others: Policy, player: int) -> tuple[Values, Ints]:
+        """The player's best returns against the others, and its own action for each [layer, state]."""
+        task = Task(MAXIMISE, offsets(self.game, [player]), others)
+        return self._iteration.solve(self._player_model(player), task, "best response")
+
+    def plan_values(self, plan: Ints, player: int) -> Values:
+        return self.values(planned(self.game, plan), player)
+
+    def response_values(self, plan: Ints, player: int) -> Values:
+        return self.respond(planned(self.game, plan, player), player)[0]
+
+    def minimax(self, player: int) -> Values:
+        return self._iteration.solve(self._player_model(player), self._contest(player), "minimax value")[0]
+
+    def minimax_strategies(self, player: int, later: Floats) -> tuple[Floats, Floats]:
+        states, model, task = self.game.state_count, self._player_model(player), self._contest(player)
+        tables, scratch = self._iteration.new_tables(task, 1), new_scratch(task)
+        own, others = (np.empty((len(later), states, count)) for count in scratch.payoff.shape)
+        for layer, values in enumerate(later):
+            tables.value[0] = values
+            filled = tables._replace(maximiser=own[layer], minimiser=others[layer])
+            sweep(model, task, filled, Span(1, 1, 0, states, frozen=True), scratch)
+        return own, others
+
+    def largest_gain(self, plan: Ints, player: int, followed: Values, punished: Values) -> Estimate:
+        return largest_gain(self.game, self._player_model(player), plan, player, followed, punished)
+
+    def _contest(self, player: int) -> Task:
+        theirs = offsets(self.game, others_of(self.game, player))
+        return Task(MINIMAX, offsets(self.game, [player]), listed(self.game, theirs, np.zeros((1, 1, 0))))
+
+    def _player_model(self, player: int) -> Model:
+        return self._model(np.eye(self.game.player_count)[player])
+
+    def _model(self, weights: Floats) -> Model:
+        if self._latest is None or self._latest.weights.tolist() != weights.tolist():
+            self._latest = None  # frees a number per row before the next are made
+            self._latest = weighted_model(self.game, weights)
+        return self._latest

@@ -1,0 +1,88 @@
+"""What every exact method returns for one objective: a value per layer and state, and how far to trust it."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gamespec.array_types import Floats, Ints
+from gamespec.errors import ConvergenceError
+from gamespec.game import Game
+
+EPSILON = float(np.finfo(np.float64).eps)
+NOISE = 2e-13  # rounding, in the solver and in the author's own arithmetic, relative to a value's size
+WORST_ERROR = 1e-6  # relative to the largest value: past it there is no answer
+
+
+class Estimate(NamedTuple):
+    """A number, and the distance within which another counts as equal to it."""
+
+    value: float
+    noise: float
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.noise + other.noise)
+
+    def cleaned(self, error: float) -> float:
+        """The value, with 0 in place of what is left when numbers cancel."""
+        return 0.0 if abs(self.value) <= min(self.noise, error) else self.value
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """Expected returns from each state, to the end of the stage.
+
+    Noise is relative to the numbers that went into a value, not to the game's largest reward, so a huge
+    penalty that nobody incurs blurs nothing.
+    """
+
+    game: Game
+    table: Floats  # [steps left, state or end]; the last row serves for any more steps, or without a horizon
+    size: Floats  # [state or end]: the scale of the numbers behind the last row
+    precision: float  # noise, as a share of `size`
+    error: float  # a bound on the error of every entry
+
+    @property
+    def by_layer(self) -> Floats:
+        """[layer, state], layered as policies are."""
+        return self.table[0 if self.game.horizon is None else 1 :, :-1]
+
+    @property
+    def start(self) -> float:
+        """The expected return of a stage."""
+        return float(self.game.start @ self.table[-1, :-1])
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.start, self.precision * float(self.game.start @ self.size[:-1]))
+
+    def renamed(self, states: Ints) -> "Values":
+        """The same values once each state s is called `states[s]`."""
+        source = np.full(len(states) + 1, len(states))
+        source[states] = np.arange(len(states))
+        return replace(self, table=self.table.take(source, axis=1), size=self.size[source])
+
+
+def certified(
+    game: Game, table: Floats, size: Floats, *, error: float, relative: float, duration: float, label: str
+) -> Values:
+    """Values whose every backup is off by at most `error`, and by about `relative` of its own size.
+
+    Such errors add up over a stage, whose expected steps are at most `duration`.
+    """
+    largest = max(size.max(), table.max(), -table.min())
+    rounding = EPSILON * (2 + len(game.probability) / game.row_count) * largest
+    bound = float((error + rounding) * duration)
+    if not bound <= WORST_ERROR * largest < np.inf:
+        raise ConvergenceError(
+            f"the {label} is certain only to within {bound:.3g}, with stages of up to {duration:.3g} steps; "
+            "try a lower discount, a horizon or smaller rewards"
+        )
+    table.flags.writeable = False
+    return Values(game, table, size, NOISE + (relative + EPSILON) * duration, bound)
+
+
+def without_repeats(plan: Ints) -> Ints:
+    """A layered policy without the last layers that repeat the one before."""
+    differing = np.flatnonzero((plan[1:] != plan[:-1]).any(axis=1))
+    return plan[: differing[-1] + 2 if len(differing) else 1]
