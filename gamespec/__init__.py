@@ -4,14 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gamespec.analysis.learning import learn as learn
     from gamespec.errors import GamespecError as GamespecError
     from gamespec.game import Game as Game
     from gamespec.limits import Limits as Limits
+    from gamespec.solvers.learners.protocol import Seat as Seat
+    from gamespec.solvers.learners.protocol import Transition as Transition
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `import gamespec` pulls in nothing heavy.
 _HOMES = {
+    "learn": "analysis.learning",
+    "Seat": "solvers.learners.protocol",
+    "Transition": "solvers.learners.protocol",
     "Game": "game",
     "GamespecError": "errors",
     "Limits": "limits",

@@ -1,0 +1,104 @@
+"""From the learners that a user names to a line-up that is ready to run."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from gamespec.errors import InputError, Problem
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.relabelling import Relabelling
+from gamespec.solvers.learners.budget import default_stages
+from gamespec.solvers.learners.lineup import NEEDS_CYCLE, Entry, fixed_strategy, group_seats
+from gamespec.solvers.learners.options import BuiltIn, parse_learner
+from gamespec.solvers.learners.protocol import LearnerFactory
+from gamespec.solvers.learners.training import Training
+from gamespec.symmetry.search import find_cycle
+
+Learners: TypeAlias = str | LearnerFactory | Sequence[str | LearnerFactory]
+"""One learner for every seat, or one for each."""
+
+
+def check_count(name: str, value: object, least: int, most: int) -> None:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value.__index__() <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+
+
+def check_seeds(seeds: int, seed: int) -> None:
+    check_count("seeds", seeds, 1, 100_000)
+    check_count("seed", seed, 0, 2**64 - 1)
+
+
+def parse_learners(learners: Learners) -> list[BuiltIn | LearnerFactory]:
+    """Every problem with the names and options is reported at once."""
+    given = learners if isinstance(learners, Sequence) and not isinstance(learners, str) else [learners]
+    parsed: list[BuiltIn | LearnerFactory] = []
+    problems: list[Problem] = []
+    for learner in given:
+        if callable(learner):
+            parsed.append(learner)
+        elif not isinstance(learner, str):
+            advice = "Pass your learner's class, not an instance: each seed needs a fresh one."
+            problems.append(Problem(f"{learner!r} is not a learner's name or class", None, advice))
+        else:
+            try:
+                parsed.append(parse_learner(learner))
+            except InputError as error:
+                problems += error.problems
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    return parsed
+
+
+def prepare_training(
+    game: Game, learners: Learners, stages: int | None = None, limits: Limits = DEFAULT_LIMITS
+) -> Training:
+    parsed = parse_learners(learners)
+    if len(parsed) == 1:
+        parsed *= game.player_count
+    if len(parsed) != game.player_count:
+        message = f"{len(parsed)} learners for the {game.player_count} players of {game.name}"
+        raise InputError(Problem(message, None, "Name one for each seat, or one for all."))
+    if stages is not None:
+        check_count("stages", stages, 1, 10**12)
+
+    entries: list[Entry] = list(parsed)
+    cycle = None
+    for seats in group_seats(parsed):
+        learner = parsed[seats[0]]
+        if not isinstance(learner, BuiltIn):
+            continue
+        if learner.name in NEEDS_CYCLE:
+            cycle = _cycle_for(learner.name, game, limits)
+        elif learner.name in ("random", "always"):
+            entries[seats[0]] = fixed_strategy(learner, seats[0], game.actions[seats[0]])
+        elif learner.name == "folk":
+            from gamespec.analysis.solving import solve
+
+            strategy = solve(game, limits=limits).folk(seats, learner.options(one_step=False).k)
+            for seat in seats:
+                entries[seat] = strategy
+    return Training(
+        game=game,
+        entries=tuple(entries),
+        labels=tuple(map(_label, parsed)),
+        stages=default_stages(game) if stages is None else int(stages),
+        cycle=cycle,
+        limits=limits,
+    )
+
+
+def _label(learner: BuiltIn | LearnerFactory) -> str:
+    if isinstance(learner, BuiltIn):
+        return learner.text
+    named = getattr(learner, "func", learner)  # through functools.partial
+    return getattr(named, "__name__", type(named).__name__)
+
+
+def _cycle_for(learner: str, game: Game, limits: Limits) -> Relabelling:
+    if cycle := find_cycle(game, limits):
+        return cycle
+    from gamespec.analysis.verification import verify
+
+    found = verify(game, limits=limits)
+    message = f"{learner} needs players who can take turns at each role, but {game.name} is {found.verdict}"
+    raise InputError(Problem(f"{message}. {found.reason}", None, "Try folk, q, pg, minimax-q or friend-q."))

@@ -1,0 +1,29 @@
+"""Means and confidence intervals over seeds."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from gamespec.array_types import Floats
+from gamespec.results import show_number
+
+
+def mean_and_margin(samples: ArrayLike) -> tuple[Floats, Floats]:
+    """Along the first axis: the mean, and half the width of Student's 95% interval (NaN for one sample)."""
+    values = np.asarray(samples, dtype=float)
+    count = len(values)
+    # Centring on one sample keeps equal samples exactly equal to their mean.
+    offsets = values - values[0]
+    mean = values[0] + offsets.mean(axis=0)
+    if count < 2:
+        return mean, np.full_like(mean, np.nan)
+    return mean, stdtrit(count - 1, 0.975) * offsets.std(axis=0, ddof=1) / np.sqrt(count)
+
+
+def mean_and_interval(samples: ArrayLike) -> tuple[float, tuple[float, float] | None]:
+    mean, margin = map(float, mean_and_margin(samples))
+    return mean, None if np.isnan(margin) else (mean - margin, mean + margin)
+
+
+def show_interval(interval: tuple[float, float] | None) -> str:
+    return "-" if interval is None else " to ".join(show_number(end, 4) for end in interval)

@@ -1,0 +1,70 @@
+"""The play loop. All its state is in `Play`, so it can stop after any step and go on later."""
+
+from gamespec.solvers.learners.joint_learning import joint_learn
+from gamespec.solvers.learners.policy_gradient import GradientLearner, gradient_act, gradient_learn
+from gamespec.solvers.learners.q_learning import QLearner, q_act, q_learn
+from gamespec.solvers.learners.schedule import advance_schedule
+from gamespec.solvers.learners.seat_policy import SeatPolicy, policy_act
+from gamespec.solvers.learners.setting import Step
+from gamespec.solvers.learners.structs import Floats1, Struct
+from gamespec.solvers.learners.tables import Tables
+from gamespec.solvers.learners.team import Team, team_act, team_observe
+from gamespec.solvers.learners.world import World, begin_stage, resolve
+
+from gamespec.jit import kernel
+
+
+class Play(Struct):
+    world: World
+    step: Step
+    teams: tuple[Team, ...]
+    policies: tuple[SeatPolicy, ...]
+    q_learners: tuple[QLearner, ...]
+    gradient_learners: tuple[GradientLearner, ...]
+    tables: tuple[Tables, ...]
+    earned: Floats1  # [player], since the caller last cleared it
+    steps: int = 0
+
+
+@kernel
+def play_steps(play: Play, steps: int, last_stage: int) -> None:
+    """Play until `steps` are done or `last_stage` stages are over. Seats not named in `play` keep the action
+    that the caller wrote into `play.step`, which on return holds the last outcome and the state to act in.
+    """
+    world, step, earned = play.world, play.step, play.earned
+    if step.steps_left == 0:
+        begin_stage(world, step)
+    stop = play.steps + steps
+    while play.steps < stop and step.stage < last_stage:
+        for team in play.teams:
+            team_act(team, step)
+        for policy in play.policies:
+            policy_act(policy, step)
+        for q_learner in play.q_learners:
+            q_act(q_learner, step)
+        for gradient_learner in play.gradient_learners:
+            gradient_act(gradient_learner, step)
+
+        resolve(world, step)
+        for seat in range(len(earned)):
+            earned[seat] += step.rewards[seat]
+
+        for tables in play.tables:
+            joint_learn(tables, step)
+        for team in play.teams:
+            team_observe(team, step)
+        for policy in play.policies:
+            advance_schedule(policy.schedule, step)
+        for q_learner in play.q_learners:
+            q_learn(q_learner, step)
+        for gradient_learner in play.gradient_learners:
+            gradient_learn(gradient_learner, step)
+
+        play.steps += 1
+        if step.stage_over:
+            step.stage += 1
+            begin_stage(world, step)
+        else:
+            step.state = step.next_state
+            step.number += 1
+            step.steps_left -= 1

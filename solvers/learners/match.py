@@ -1,0 +1,167 @@
+"""One run: a line-up, a seed, and the loop that plays them."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from gamespec.solvers.learners.agents import Agent, Beliefs, Place
+from gamespec.solvers.learners.guests import Guest
+from gamespec.solvers.learners.lineup import Entry, group_seats, new_agent
+from gamespec.solvers.learners.loop import Play, play_steps
+from gamespec.solvers.learners.policy_gradient import GradientLearner
+from gamespec.solvers.learners.protocol import Seat, Transition
+from gamespec.solvers.learners.q_learning import QLearner
+from gamespec.solvers.learners.randomness import new_stream
+from gamespec.solvers.learners.seat_policy import SeatPolicy
+from gamespec.solvers.learners.setting import Setting, Step
+from gamespec.solvers.learners.tables import Tables
+from gamespec.solvers.learners.team import Team
+from gamespec.solvers.learners.world import new_world
+from gamespec.solvers.strategies import Strategy
+
+from gamespec.array_types import Floats
+from gamespec.errors import ConvergenceError
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.relabelling import Relabelling
+
+Part = TypeVar("Part")
+
+_BURST_SECONDS = 0.05
+_FOR_EVER = 2**62
+
+
+class Match:
+    """How play is cut into calls never changes its course: one (seed, run) gives one result.
+
+    `stages` is the planned length, which the learners' schedules follow. FCL needs the `cycle`.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        entries: Sequence[Entry],
+        *,
+        stages: int,
+        seed: int = 0,
+        run: int = 0,
+        cycle: Relabelling | None = None,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        setting = Setting(
+            states=game.state_count,
+            action_counts=game.action_counts,
+            outcomes=len(game.next_state),
+            horizon=1 if game.next_state.min() == game.state_count else game.horizon,
+            discount=game.discount,
+            stages=stages,
+            limits=limits,
+        )
+        world_seed, *seat_seeds = np.random.SeedSequence(seed, spawn_key=(run,)).spawn(1 + game.player_count)
+        self.agents: dict[tuple[int, ...], Agent] = {}
+        for seats in group_seats(entries):
+            entry, own_seed = entries[seats[0]], seat_seeds[seats[0]]
+            if callable(entry):
+                self.agents[seats] = Guest(entry, _seat(game, seats[0], stages, own_seed))
+            else:
+                self.agents[seats] = new_agent(entry, Place(setting, seats, own_seed), cycle)
+        self._guests = [agent for agent in self.agents.values() if isinstance(agent, Guest)]
+        self._end = game.state_count
+        self._burst = 256
+        self._play = Play(
+            world=new_world(game, new_stream(world_seed)),
+            step=Step(actions=np.zeros(game.player_count, np.int64), rewards=np.zeros(game.player_count)),
+            teams=self.parts(Team),
+            policies=self.parts(SeatPolicy),
+            q_learners=self.parts(QLearner),
+            gradient_learners=self.parts(GradientLearner),
+            tables=self.parts(Tables),
+            earned=np.zeros(game.player_count),
+        )
+        play_steps(self._play, 0, 0)  # draws the first start
+
+    @property
+    def stage(self) -> int:
+        """How many stages are over."""
+        return self._play.step.stage
+
+    @property
+    def steps(self) -> int:
+        return self._play.steps
+
+    def parts(self, kind: type[Part]) -> tuple[Part, ...]:
+        return tuple(part for agent in self.agents.values() for part in agent.parts if isinstance(part, kind))
+
+    def step(self) -> Transition:
+        """Play one step."""
+        now = self._play.step
+        stage, number, state, actions = now.stage, now.number, now.state, now.actions
+        for guest in self._guests:
+            actions[guest.seat.index] = guest.act(state, number)
+        self._advance(1, _FOR_EVER)
+        reached = None if now.next_state == self._end else now.next_state
+        transition = Transition(
+            stage,
+            number,
+            state,
+            tuple(actions.tolist()),
+            tuple(now.rewards.tolist()),
+            reached,
+            now.stage_over,
+        )
+        for guest in self._guests:
+            guest.learner.observe(transition)
+        return transition
+
+    def play(self, last_stage: int, pulse: Callable[[], Any] | None = None) -> Floats:
+        """Play until `last_stage` stages are over, and return what each player earned meanwhile.
+
+        `pulse` is called many times a second. It may report progress, or raise to stop the run.
+        """
+        self._play.earned.fill(0.0)
+        while self.stage < last_stage:
+            began = time.perf_counter()
+            if self._guests:
+                while self.stage < last_stage and time.perf_counter() - began < _BURST_SECONDS:
+                    self.step()
+            else:
+                stop = self.steps + self._burst
+                self._advance(self._burst, last_stage)
+                if self.steps == stop:
+                    pace = _BURST_SECONDS / (time.perf_counter() - began + 1e-9)
+                    self._burst = max(1, int(self._burst * min(pace, 4.0)))
+            if pulse:
+                pulse()
+        if any(tables.failed for tables in self._play.tables):
+            raise ConvergenceError("a learner met a matrix game whose solution could not be certified")
+        return self._play.earned.copy()
+
+    def freeze(self) -> tuple[Strategy, ...]:
+        """Each agent's strategy as it stands, with no more learning or exploring."""
+        return tuple(agent.freeze(self.stage) for agent in self.agents.values())
+
+    def beliefs(self) -> Beliefs | None:
+        """The first FCL team's estimates of the exact quantities."""
+        return next(filter(None, (agent.beliefs() for agent in self.agents.values())), None)
+
+    def _advance(self, steps: int, last_stage: int) -> None:
+        pause = min(agent.pause_at for agent in self.agents.values())
+        play_steps(self._play, int(min(steps, pause - self.steps)), last_stage)
+        if self.steps == pause:
+            for agent in self.agents.values():
+                if agent.pause_at == pause:
+                    agent.think(self.steps)
+
+
+def _seat(game: Game, index: int, stages: int, seed: np.random.SeedSequence) -> Seat:
+    return Seat(
+        index=index,
+        players=game.players,
+        actions=game.actions,
+        states=game.state_count,
+        horizon=game.horizon,
+        discount=game.discount,
+        stages=stages,
+        rng=np.random.default_rng(seed),
+    )

@@ -1,0 +1,47 @@
+"""When a learner explores."""
+
+from gamespec.solvers.learners.options import Exploration
+from gamespec.solvers.learners.randomness import Stream, uniform
+from gamespec.solvers.learners.setting import Step
+from gamespec.solvers.learners.structs import Struct
+
+from gamespec.jit import inlined
+
+# Without a decay, exploration holds until the first share of the stages and falls to nothing by the second.
+HOLD_UNTIL, STOP_AT = 0.4, 0.8
+
+
+class Schedule(Struct):
+    epsilon: float
+    decay: float  # 0 for the hold-then-fall shape
+    decays_each_step: bool
+    stages: int
+    chance: float
+
+
+def new_schedule(options: Exploration, stages: int) -> Schedule:
+    return Schedule(
+        epsilon=options.epsilon,
+        decay=options.decay or 0.0,
+        decays_each_step=options.clock == "step",
+        stages=stages,
+        chance=options.epsilon,
+    )
+
+
+@inlined
+def explores(schedule: Schedule, stream: Stream) -> bool:
+    return schedule.chance > 0.0 and uniform(stream) < schedule.chance
+
+
+@inlined
+def advance_schedule(schedule: Schedule, step: Step) -> None:
+    if schedule.chance == 0.0:
+        return
+    if schedule.decay > 0.0:
+        if step.stage_over or schedule.decays_each_step:
+            decayed = schedule.chance * schedule.decay
+            schedule.chance = decayed if decayed > 1e-18 else 0.0  # subnormal numbers are slow
+    elif step.stage_over and step.stage + 1 > HOLD_UNTIL * schedule.stages:
+        share = (STOP_AT - (step.stage + 1) / schedule.stages) / (STOP_AT - HOLD_UNTIL)
+        schedule.chance = schedule.epsilon * share if share > 0.0 else 0.0

@@ -1,0 +1,24 @@
+"""How far an estimate moves towards each new target."""
+
+from gamespec.solvers.learners.structs import Struct
+
+from gamespec.jit import inlined
+
+
+class StepSize(Struct):
+    constant: float  # 0 for one that shrinks
+    counts_states: bool
+
+
+def new_step_size(option: str | float) -> StepSize:
+    return StepSize(constant=0.0 if isinstance(option, str) else option, counts_states=option == "state")
+
+
+@inlined
+def rate(size: StepSize, tries: int, visits: int, inertia: float) -> float:
+    """By default (1 + inertia) / (inertia + tries): it forgets early targets, which rest on poor estimates."""
+    if size.constant > 0.0:
+        return size.constant
+    if size.counts_states:
+        return 1.0 / visits
+    return (1.0 + inertia) / (inertia + tries)

@@ -1,0 +1,129 @@
+"""Running a line-up over many seeds, and what is recorded of each."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from gamespec.solvers.learners.lineup import Entry
+from gamespec.solvers.learners.match import Match
+from gamespec.solvers.learners.team import Team
+
+from gamespec.array_types import Floats, Longs
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.parallel import Progress, silent, thread_count
+from gamespec.relabelling import Relabelling
+
+_BINS = 100
+
+Watch: TypeAlias = Callable[[Match], Any]
+"""Looks at a run while it is paused, on the run's own thread."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One seed's record. Stages are grouped in bins, which end at `stages`."""
+
+    stages: Longs  # [bin]
+    steps: Longs  # [bin]: steps played by its end
+    returns: Floats  # [bin, player]: mean return per stage
+    punished: Floats  # [bin, player]: share of stages spent in punishment
+    final: Floats  # [player]: mean return over the last tenth of the stages
+    final_punished: Floats  # [player]: the share of those spent in punishment
+    watched: tuple[Any, ...] = ()  # what `watch` returned at each checkpoint
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Training:
+    """A line-up that is ready to run."""
+
+    game: Game
+    entries: tuple[Entry, ...]
+    labels: tuple[str, ...]
+    stages: int
+    cycle: Relabelling | None = None
+    limits: Limits = DEFAULT_LIMITS
+
+    @property
+    def title(self) -> str:
+        return " vs ".join(self.labels) if len(set(self.labels)) > 1 else self.labels[0]
+
+    def match(self, seed: int, run: int) -> Match:
+        return Match(
+            self.game,
+            self.entries,
+            stages=self.stages,
+            seed=seed,
+            run=run,
+            cycle=self.cycle,
+            limits=self.limits,
+        )
+
+    def run(
+        self,
+        seed: int,
+        run: int,
+        watch: Watch | None = None,
+        checkpoints: Iterable[int] = (),
+        pulse: Callable[[Match], None] | None = None,
+    ) -> Run:
+        """Run number `run` of a master seed. `watch` is called after each checkpoint stage, and at the end."""
+        match, stages = self.match(seed, run), self.stages
+        settled = stages - max(1, stages // 10)
+        ends = np.unique(np.linspace(0, stages, _BINS + 1).round().astype(np.int64))[1:]
+        looks = {stages, *checkpoints} if watch else set()
+        stops, teams = sorted({settled, *ends.tolist(), *looks}), match.parts(Team)
+        earned, punished = np.zeros((2, len(stops), self.game.player_count))
+        steps, watched = np.zeros(len(stops), np.int64), []
+        for index, stop in enumerate(stops):
+            earned[index] = match.play(stop, (lambda: pulse(match)) if pulse else None)
+            steps[index] = match.steps
+            for team in teams:
+                punished[index] += team.punished_stages
+            if watch and stop in looks:
+                watched.append(watch(match))
+
+        tallies = np.stack([earned, np.diff(punished, axis=0, prepend=0)])
+        after = np.searchsorted(stops, ends, "right")
+        binned = (
+            np.add.reduceat(tallies, np.append(0, after[:-1]), axis=1) / np.diff(ends, prepend=0)[:, None]
+        )
+        last = tallies[:, stops.index(settled) + 1 :].sum(axis=1) / (stages - settled)
+        return Run(ends, steps[after - 1], binned[0], binned[1], last[0], last[1], tuple(watched))
+
+    def run_seeds(
+        self,
+        seeds: int,
+        seed: int = 0,
+        watch: Watch | None = None,
+        checkpoints: Sequence[int] = (),
+        progress: Progress = silent,
+    ) -> tuple[Run, ...]:
+        """Runs 0 to `seeds` - 1, in parallel. An error or Ctrl-C stops them all promptly."""
+        done, stopping = [0] * seeds, threading.Event()
+
+        def work(run: int) -> Run:
+            def pulse(match: Match) -> None:
+                done[run] = match.stage
+                if stopping.is_set():
+                    raise CancelledError
+
+            return self.run(seed, run, watch, checkpoints, pulse)
+
+        # Learners in Python hold the GIL, and may share state that threads would race on.
+        pool = ThreadPoolExecutor(1 if any(map(callable, self.entries)) else thread_count())
+        try:
+            futures = [pool.submit(work, run) for run in range(seeds)]
+            pending = set(futures)
+            while pending:
+                finished, pending = wait(pending, 0.1, FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                progress(f"Training {self.title}", sum(done), seeds * self.stages)
+            return tuple(future.result() for future in futures)
+        finally:
+            stopping.set()
+            pool.shutdown(cancel_futures=True)
