@@ -1,4 +1,4 @@
-"""A seat that draws its action from a table: `random`, `always`, a frozen learner, or minimax-Q's strategy."""
+"""A seat that draws its action from a table: `random`, `always`, minimax-Q or a frozen learner."""
 
 from gamespec.solvers.learners.randomness import Stream, below, draw
 from gamespec.solvers.learners.schedule import Schedule, explores

@@ -16,7 +16,7 @@ def new_step_size(option: str | float) -> StepSize:
 
 @inlined
 def rate(size: StepSize, tries: int, visits: int, inertia: float) -> float:
-    """By default (1 + inertia) / (inertia + tries): it forgets early targets, which rest on poor estimates."""
+    """By default (1 + inertia) / (inertia + tries), which forgets the early, ill-founded targets."""
     if size.constant > 0.0:
         return size.constant
     if size.counts_states:

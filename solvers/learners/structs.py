@@ -116,7 +116,7 @@ def _numba_type(hint: Any) -> Any:
         return types.Array(numba.from_dtype(np.dtype(element)), dimensions, "C")
     if get_origin(hint) is tuple:
         return types.Array(get_args(hint)[0]._numba_type_, 1, "C")
-    return _SCALARS[hint] if hint in _SCALARS else hint._numba_type_
+    return _SCALARS.get(hint) or hint._numba_type_
 
 
 class _StructModel(models.PrimitiveModel):  # type: ignore[misc]

@@ -70,7 +70,7 @@ class Training:
         checkpoints: Iterable[int] = (),
         pulse: Callable[[Match], None] | None = None,
     ) -> Run:
-        """Run number `run` of a master seed. `watch` is called after each checkpoint stage, and at the end."""
+        """Run number `run` of a master seed. `watch` is called at each checkpoint stage and at the end."""
         match, stages = self.match(seed, run), self.stages
         settled = stages - max(1, stages // 10)
         ends = np.unique(np.linspace(0, stages, _BINS + 1).round().astype(np.int64))[1:]
