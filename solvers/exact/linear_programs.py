@@ -9,19 +9,21 @@ from gamespec.array_types import Flags, Floats
 from gamespec.errors import ConvergenceError
 
 # HiGHS's tightest settings. Its simplex ends on a vertex, which is then accurate to rounding.
-_OPTIONS = {
+_TIGHT = {
     "primal_feasibility_tolerance": 1e-10,
     "dual_feasibility_tolerance": 1e-10,
     "small_matrix_value": 1e-12,
 }
+# Presolve can call a program infeasible whose constraints hold only with equality, and a badly scaled one may
+# not reach the tight tolerances. Callers bound the error of whichever answer they get.
+_SETTINGS: tuple[dict[str, Any], ...] = (_TIGHT, {**_TIGHT, "presolve": "off"}, {})
 
 
 def maximise(objective: Any, constraints: list[Any], what: str) -> float:
     problem = cp.Problem(cp.Maximize(objective), constraints)
-    # Presolve can call a program infeasible whose constraints hold only with equality.
-    for presolve in ("on", "off"):
+    for settings in _SETTINGS:
         try:
-            problem.solve(solver=cp.HIGHS, presolve=presolve, **_OPTIONS)
+            problem.solve(solver=cp.HIGHS, warm_start=False, **settings)
         except (cp.SolverError, ValueError):  # cvxpy raises the second for a status that it does not know
             continue
         if problem.status == cp.OPTIMAL:

@@ -15,7 +15,7 @@ from gamespec.solvers.exact.method import Method
 from gamespec.solvers.exact.values import Estimate
 
 MOST_PLANS = 2000
-MIXING_NOISE = 1e-12  # of the LP's answer, relative to the gains mixed
+MIXING_NOISE = 1e-10  # of the LP's answer, relative to the gains mixed
 
 
 class Lottery(NamedTuple):
@@ -95,12 +95,14 @@ def _mix(pool: _Pool) -> tuple[Floats, float]:
         better, bound = pool.extend(rise.weights)
         if not better:
             chances = np.maximum(mix.value, 0.0)
-            chances[
-                (chances[:, None] * np.abs(pool.gains) <= chances @ pool.noise).all(axis=1) & (chances < 1e-9)
-            ] = 0
             chances /= chances.sum()
             # Floors that this very mix meets keep the next LP feasible.
             floors = np.where(rise.stuck | ~rising, chances @ pool.gains, np.nan)
             proofs.append((rise.weights, bound))
+    # A role that only rounding put in would still count towards the defection value and k.
+    sizes = chances[:, None] * np.abs(pool.gains)
+    idle = (sizes <= MIXING_NOISE * sizes.sum(axis=0) + chances @ pool.noise).all(axis=1)
+    chances[idle & (chances < 1e-8)] = 0.0
+    chances /= chances.sum()
     gains = chances @ pool.gains
     return chances, max(abs(bound - float(weights @ gains)) for weights, bound in proofs)

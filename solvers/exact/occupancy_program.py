@@ -45,8 +45,9 @@ def cross_check(
         while (rising := np.isnan(floors)).any():
             rise = raise_lowest(scaled, [flow], units, floors)
             gap = max(gap, abs(rise.weights @ (rise.gains - gains)) / rise.weights.sum())
-            # Floors that both this program and the lottery meet keep the next one feasible.
-            floors = np.where(rise.stuck | ~rising, np.minimum(rise.gains, gains), np.nan)
+            # A little slack keeps the next program feasible. The weighted difference does not feel it.
+            slack = 1e-9 * (units + np.abs(gains) + np.abs(minimax))
+            floors = np.where(rise.stuck | ~rising, np.minimum(rise.gains, gains) - slack, np.nan)
     if not gap <= AGREEMENT * max(unit, abs(welfare), *(abs(player.egalitarian) for player in players)):
         raise ConvergenceError(f"the occupancy program and the optimal plans differ by {gap:.3g}")
     return float(gap), ()

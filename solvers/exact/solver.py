@@ -112,12 +112,13 @@ def check_method(method: str) -> None:
 
 
 def stages_to_deter(gain: Estimate, loss: Estimate) -> float:
-    """ceil(gain / loss), the smallest that the noise allows: 0 without a gain, infinite without a loss."""
+    """ceil(gain / loss), where noise counts for nothing: 0 without a gain, infinite without a loss."""
     if gain.value <= gain.noise:
         return 0
     if loss.value <= loss.noise:
         return math.inf
-    return max(1, math.ceil((gain.value - gain.noise) / (loss.value + loss.noise)))
+    fewest = math.ceil((gain.value - gain.noise) / (loss.value + loss.noise))
+    return max(1, fewest, round(gain.value / loss.value))
 
 
 def _examine(engine: Method, plan: Ints, player: int, punished: Values) -> _Seat:

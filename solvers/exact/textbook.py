@@ -51,7 +51,7 @@ class Textbook:
         return self._decide(lambda h: process.rows(options[h]), len(plan), "best response")[0]
 
     def minimax(self, player: int) -> Values:
-        process = self._contest(player)
+        process, stalled = self._contest(player), False
         table, size, error = [np.zeros(len(self.states))], np.zeros(len(self.states)), 0.0
         for done in range(self.game.horizon or MOST_ROUNDS):
             self._step("minimax value", done, len(table))
@@ -67,12 +67,12 @@ class Textbook:
                     break
             else:
                 settled = (residual <= 1e-14 * (size + 1e-9 * size.max())).all()
-                stalled = done > 1 and error <= residual.max() <= 1e-10 * size.max()
                 error = residual.max()
                 if settled or stalled or done == MOST_ROUNDS - 1:
                     break
                 punished = self._against(process, others)
                 value, size, _ = punished.forever(best_stationary(punished)).T
+                stalled = done > 0 and bool((value >= table[0] - 4 * EPSILON * size).all())
                 table = [value]
         return self._values(table, size, error, "minimax value")
 
