@@ -19,7 +19,7 @@ from gamespec.symmetry.structure import Structure
 
 Branch: TypeAlias = tuple[Refinement, Refinement]
 
-# A round of refinement in a branch costs one step of the limit, and more in a large game, so that the limit
+# A round of refinement in a branch costs two steps of the limit, and more in a large game, so that the limit
 # stands for a few seconds. The cap leaves the largest games enough rounds for their ordinary searches.
 _ENTRIES_PER_STEP = 10_000
 _MOST_STEPS_PER_ROUND = 500
@@ -34,7 +34,7 @@ class Backtracker:
         self.structure = structure
         self._steps_left = steps
         entries = structure.game.reward.size + len(structure.game.next_state) + 10 * structure.vertex_count
-        self._steps_per_round = min(1 + entries // _ENTRIES_PER_STEP, _MOST_STEPS_PER_ROUND)
+        self._steps_per_round = min(2 + entries // _ENTRIES_PER_STEP, _MOST_STEPS_PER_ROUND)
 
     def with_players(self, colours: Longs, players: tuple[int, ...]) -> Relabelling | None:
         """A symmetry that keeps these colours and permutes the players this way."""

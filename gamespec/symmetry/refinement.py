@@ -21,7 +21,7 @@ from gamespec.symmetry.structure import Structure, breadth_first
 
 def mix(colour: Longs, detail: Longs | Ints | int) -> Longs:
     """Hash details into colours, over arrays and, compiled, over single numbers."""
-    mixed = (colour ^ (colour >> 29)) * 0x2545F4914F6CDD1D + detail + 0x632BE59BD9B4E019
+    mixed: Longs = np.add((colour ^ (colour >> 29)) * 0x2545F4914F6CDD1D, detail) + 0x632BE59BD9B4E019
     mixed = (mixed ^ (mixed >> 32)) * 0x5851F42D4C957F2D
     return mixed ^ (mixed >> 31)
 
@@ -105,7 +105,7 @@ class Refinement:
         seeds = np.argsort(colours)
         sizes = np.unique(colours, return_counts=True)[1]
         seeds = seeds[np.argsort(np.repeat(sizes, sizes), kind="stable")]
-        return breadth_first(self.structure, seeds, colours[seeds])
+        return breadth_first(self.structure.game, self.structure.chance_class, seeds, colours[seeds])
 
 
 @kernel

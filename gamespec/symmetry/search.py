@@ -35,6 +35,7 @@ class Symmetry:
     cycle: Relabelling | None = None  # takes all players round one cycle; `undecided` may have one too
     exchange: Relabelling | None = None  # of the first two players, in a symmetric game of three or more
     renaming_needed: bool | None = None  # None without a yes, or if the limit left the question open
+    missing: tuple[int, ...] | None = None  # with a no, a permutation of players that has no relabelling
 
 
 _KNOWN: WeakKeyDictionary[Game, dict[int, Symmetry]] = WeakKeyDictionary()
@@ -56,8 +57,8 @@ def rotation_of(player_count: int) -> tuple[int, ...]:
     return (*range(1, player_count), 0)
 
 
-def exchange_of(player_count: int, one: int = 0, other: int = 1) -> tuple[int, ...]:
-    return tuple({one: other, other: one}.get(player, player) for player in range(player_count))
+def exchange_of(player_count: int) -> tuple[int, ...]:
+    return (1, 0, *range(2, player_count))
 
 
 def guesses(game: Game, players: tuple[int, ...]) -> Iterator[Relabelling]:
@@ -75,27 +76,29 @@ class _Classifier:
 
     def run(self) -> Symmetry:
         count = self.game.player_count
+        missing = rotation_of(count)
         if len(set(self.game.action_counts)) > 1:
-            return Symmetry("asymmetric")
+            return Symmetry("asymmetric", missing=missing)
         cycle = None
         try:
-            cycle = self._with_players(rotation_of(count))
-            if cycle and count <= 2:
-                return self._yes("symmetric", cycle)
-            if cycle and (exchange := self._with_players(exchange_of(count))):
-                return self._yes("symmetric", cycle, exchange)
+            if cycle := self._with_players(missing):
+                if count <= 2:
+                    return Symmetry("symmetric", cycle, None, self._renames(cycle))
+                missing = exchange_of(count)
+                if exchange := self._with_players(missing):
+                    return Symmetry("symmetric", cycle, exchange, self._renames(cycle, exchange))
             # With up to three players, every cycle is a power of the rotation.
             if count > 3 and (cycle is None or renames_actions(self.game, cycle)):
                 cycle = self._prefer_unrenamed(self.backtracker.with_any_cycle, cycle)
         except SearchLimitReached:
             return Symmetry("undecided", cycle)
-        return self._yes("cyclic", cycle) if cycle else Symmetry("asymmetric")
+        if cycle:
+            return Symmetry("cyclic", cycle, None, self._renames(cycle), missing)
+        return Symmetry("asymmetric", missing=missing)
 
-    def _yes(self, verdict: Verdict, cycle: Relabelling, exchange: Relabelling | None = None) -> Symmetry:
-        renames = any(renames_actions(self.game, found) for found in (cycle, exchange) if found)
-        return Symmetry(
-            verdict, cycle, exchange, None if renames and not self.renaming_is_settled else renames
-        )
+    def _renames(self, *found: Relabelling) -> bool | None:
+        renames = any(renames_actions(self.game, relabelling) for relabelling in found)
+        return None if renames and not self.renaming_is_settled else renames
 
     def _with_players(self, players: tuple[int, ...]) -> Relabelling | None:
         renamed = None

@@ -11,7 +11,7 @@ import numpy as np
 from gamespec.array_types import Floats, Ints, Longs
 from gamespec.game import Game
 from gamespec.jit import kernel
-from gamespec.symmetry.tolerance import RESIDUE, SUMMATION, value_classes
+from gamespec.symmetry.tolerance import value_classes
 
 
 class Structure:
@@ -37,12 +37,17 @@ class Structure:
 
     @cached_property
     def start_class(self) -> Ints:
-        return value_classes(self.game.start, SUMMATION)
+        return value_classes(self.game.start, terms=1.0)
 
     @cached_property
     def reward_class(self) -> Ints:
         """[row, player]"""
-        return value_classes(self.game.expected_reward, RESIDUE * self.game.reward_scale)
+        game = self.game
+        if len(game.probability) == game.row_count:
+            return value_classes(game.reward, 0.0, game.reward_scale)
+        expected = np.empty((game.row_count, game.player_count))
+        cancelled = _expect(game.row_start, game.probability, game.reward, expected)
+        return value_classes(expected, cancelled, game.reward_scale)
 
     @cached_property
     def chance_class(self) -> Ints:
@@ -52,7 +57,23 @@ class Structure:
             return np.ones(game.row_count, dtype=np.int32)
         merged = np.empty(len(game.probability))
         _merge(game.row_start, game.next_state, game.probability, np.zeros(game.state_count + 1), merged)
-        return value_classes(merged, SUMMATION)
+        return value_classes(merged, terms=1.0)
+
+
+@kernel
+def _expect(row_start: Ints, probability: Floats, reward: Floats, expected: Floats) -> float:
+    """Fill in expected rewards, and return the most that cancels in any of them."""
+    cancelled = 0.0
+    for row in range(len(expected)):
+        for player in range(expected.shape[1]):
+            total = terms = 0.0
+            for outcome in range(row_start[row], row_start[row + 1]):
+                term = probability[outcome] * reward[outcome, player]
+                total += term
+                terms += abs(term)
+            expected[row, player] = total
+            cancelled = max(cancelled, terms - abs(total))
+    return cancelled
 
 
 @kernel
@@ -65,22 +86,22 @@ def _merge(row_start: Ints, next_state: Ints, probability: Floats, mass: Floats,
             mass[next_state[outcome]] = 0.0
 
 
-def breadth_first(structure: Structure, seeds: Longs, groups: Longs) -> tuple[Ints, Ints]:
+def breadth_first(game: Game, edges: Ints, seeds: Longs, groups: Longs) -> tuple[Ints, Ints]:
     """States in the order that walks from the seeds meet them, and each state's layer.
 
-    Each run of seeds with equal `groups` starts one walk, over the states that earlier walks left.
+    Each run of seeds with equal `groups` starts one walk, over the states that earlier walks left. Walks
+    take the outcomes whose entry in `edges` is not 0.
     """
-    game = structure.game
     order = np.empty(game.state_count, dtype=np.int32)
     layer = np.full(game.state_count + 1, -1, dtype=np.int32)
     layer[-1] = 0
-    _walk(game.row_start, game.next_state, structure.chance_class, seeds, groups, order, layer)
+    _walk(game.row_start, game.next_state, edges, seeds, groups, order, layer)
     return order, layer
 
 
 @kernel
 def _walk(
-    row_start: Ints, next_state: Ints, chance: Ints, seeds: Longs, groups: Longs, order: Ints, layer: Ints
+    row_start: Ints, next_state: Ints, edges: Ints, seeds: Longs, groups: Longs, order: Ints, layer: Ints
 ) -> None:
     joint_count = (len(row_start) - 1) // len(order)
     head = tail = first_layer = 0
@@ -95,7 +116,7 @@ def _walk(
             head += 1
             for outcome in range(row_start[state * joint_count], row_start[(state + 1) * joint_count]):
                 target = next_state[outcome]
-                if layer[target] < 0 and chance[outcome] != 0:
+                if layer[target] < 0 and edges[outcome] != 0:
                     layer[target], order[tail] = layer[state] + 1, target
                     tail += 1
             first_layer = layer[state] + 1

@@ -4,17 +4,19 @@ Numbers are compared in pairs, relative to their own size, so a small payoff kee
 large one. Nothing is rounded into buckets, whose edges would part numbers that differ only by noise.
 """
 
-import math
+from collections.abc import Callable
 
 import numpy as np
 
-from gamespec.array_types import Floats, Ints
+from gamespec.array_types import Flags, Floats, Ints
 from gamespec.jit import inlined, subroutine
 
 RELATIVE = 1e-10  # of the numbers compared
 SUMMATION = 1e-14  # of the terms that were added to get them
-RESIDUE = 1e-13  # of the game's largest reward: the most that a cancellation is taken to leave
+RESIDUE = 1e-14  # of the game's largest reward: the most that a cancellation is taken to leave
 
+_SMALL_DENOMINATORS = 720_720.0 * 16  # a multiple of 1 to 16, and of 256
+_MOST_RESIDUES_COMPARED = 1_000
 _CHUNK = 1 << 18
 
 
@@ -24,37 +26,58 @@ def close(x: float, y: float, terms: float) -> bool:
     return abs(x - y) <= RELATIVE * max(abs(x), abs(y)) + SUMMATION * terms
 
 
-@subroutine
-def both_residues(x: float, y: float, scale: float) -> bool:
-    """Whether each number is 0 or what a cancellation such as 0.1 + 0.2 - 0.3 leaves of 0.
+def _like_residues(small: Floats, large: Floats) -> Flags:
+    """Whether two tiny sizes, in order, look like 0 and what a cancellation such as 0.1 + 0.2 - 0.3 leaves.
 
-    Size alone cannot tell: 1e-9 is a real payoff beside 1e9. But residues are not short decimals, and
-    unequal ones do not share their first three digits.
+    Size alone cannot tell, since 1e-9 is a real payoff beside 1e9. But a residue is a few units in the last
+    place of some larger number: it is no short decimal, and two of them stand in a simple ratio.
     """
-    size = max(abs(x), abs(y))
-    if size > RESIDUE * scale or abs(x - y) < 1e-3 * size:
-        return False
-    for number in (abs(x), abs(y)):
-        if number > 0.0:
-            nine_digits = number * math.pow(10.0, 8.0 - np.floor(math.log10(number)))
-            if abs(nine_digits - np.rint(nine_digits)) < 1e-6:
-                return False
-    return True
+    ratio = small / large * _SMALL_DENOMINATORS
+    nine_digits = large * np.power(10.0, 8.0 - np.floor(np.log10(large)))
+    simple = (np.abs(ratio - np.rint(ratio)) < 1e-7) & (small < 0.99 * large)
+    alike: Flags = simple & (np.abs(nine_digits - np.rint(nine_digits)) > 1e-6)
+    return alike
 
 
-def value_classes(values: Floats, floor: float) -> Ints:
-    """Number the values so that any two within RELATIVE, plus `floor`, of each other share a number.
+_compiled_like_residues: Callable[[float, float], bool] = subroutine(_like_residues)  # type: ignore[assignment]
+
+
+@inlined
+def both_residues(x: float, y: float, scale: float) -> bool:
+    small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
+    return large <= RESIDUE * scale and _compiled_like_residues(0.0 if x == -y else small, large)
+
+
+def digits_apart(x: float, y: float) -> int:
+    """The significant digits, at least 6, that it takes to show two numbers as different."""
+    return next((digits for digits in range(6, 17) if f"{x:.{digits}g}" != f"{y:.{digits}g}"), 17)
+
+
+def value_classes(values: Floats, terms: float, scale: float = 0.0) -> Ints:
+    """Number the values so that any two that are `close`, or `both_residues`, share a number.
 
     Classes part only at gaps in the sorted values. A class may be wider than the tolerance, so equal
     classes never prove equality. The class of 0 is 0.
     """
     flat = values.reshape(-1)
     chunks = [slice(at, at + _CHUNK) for at in range(0, len(flat), _CHUNK)]
-    distinct = np.unique(np.concatenate([[0.0], *(np.unique(flat[chunk]) for chunk in chunks)]))
+    present = np.unique(np.concatenate([np.unique(flat[chunk]) for chunk in chunks]))
+    distinct = np.insert(present, np.searchsorted(present, 0.0), 0.0)
     lower, upper = distinct[:-1], distinct[1:]
-    firsts = upper[upper - lower > 2 * (RELATIVE * np.maximum(-lower, upper) + floor)]
-    zero = np.searchsorted(firsts, 0.0, side="right")
+    firsts = upper[upper - lower > 2 * (RELATIVE * np.maximum(-lower, upper) + SUMMATION * terms)]
+    numbers = np.arange(len(firsts) + 1, dtype=np.int32) - np.searchsorted(firsts, 0.0, side="right")
+    numbers[np.searchsorted(firsts, _possible_residues(present, scale), side="right")] = 0
     classes = np.empty(len(flat), dtype=np.int32)
     for chunk in chunks:
-        classes[chunk] = np.searchsorted(firsts, flat[chunk], side="right") - zero
+        classes[chunk] = numbers[np.searchsorted(firsts, flat[chunk], side="right")]
     return classes.reshape(values.shape)
+
+
+def _possible_residues(distinct: Floats, scale: float) -> Floats:
+    tiny = distinct[np.abs(distinct) <= RESIDUE * scale]
+    if not tiny.any() or len(tiny) > _MOST_RESIDUES_COMPARED:
+        return tiny
+    sizes = np.abs(tiny)
+    small = np.where(tiny == -tiny[:, None], 0.0, np.minimum.outer(sizes, sizes))
+    with np.errstate(all="ignore"):
+        return tiny[_like_residues(small, np.maximum.outer(sizes, sizes)).any(axis=1)]
