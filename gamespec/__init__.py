@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from gamespec.errors import GamespecError as GamespecError
     from gamespec.game import Game as Game
     from gamespec.limits import Limits as Limits
+    from gamespec.loading import load as load
+    from gamespec.loading import loads as loads
     from gamespec.solvers.learners.protocol import Seat as Seat
     from gamespec.solvers.learners.protocol import Transition as Transition
 
@@ -21,6 +23,8 @@ _HOMES = {
     "Game": "game",
     "GamespecError": "errors",
     "Limits": "limits",
+    "load": "loading",
+    "loads": "loading",
 }
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gamespec.array_types import Floats, Ints
+from gamespec.expectation import Expectation
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.origin import Origin
 
@@ -37,6 +38,7 @@ class Game:
     source: str = ""
     kind: str = "arrays"
     params: Mapping[str, Any] = field(default_factory=dict)
+    expect: Expectation | None = None
     features: Ints | None = None  # [state, feature]: the state's variables, such as positions
     feature_names: tuple[str, ...] = ()
     origin: Origin = field(default_factory=Origin)

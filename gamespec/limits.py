@@ -12,6 +12,7 @@ class Limits:
     file_bytes: int = 64_000_000
     nesting: int = 64
     nodes: int = 10_000_000  # YAML values, with aliases expanded
+    aliases: int = 1_000_000  # YAML values that aliases stand for
     exponent: int = 300
     players: int = 32
     joint_actions: int = 1_000_000

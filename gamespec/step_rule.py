@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from gamespec.array_types import Floats, Ints, Longs
 from gamespec.errors import Location
+from gamespec.expectation import Expectation
 from gamespec.origin import Origin
 
 END = -1
@@ -25,6 +26,7 @@ class Header:
     description: str = ""
     source: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
+    expect: Expectation | None = None
     location: Location | None = None  # where to report a fault of the whole game, such as its size
 
 

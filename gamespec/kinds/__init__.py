@@ -1,1 +1,30 @@
 """One spec model and one step rule for each kind of game."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from gamespec.spec.model import Spec
+    from gamespec.spec.reading import Reading
+    from gamespec.step_rule import StepRule
+
+# Each kind's module, which has a `build(spec, reading)`, and the name of its model there.
+KINDS = {
+    "matrix": ("matrix", "MatrixSpec"),
+    "grid": ("grid", "GridSpec"),
+    "ring": ("ring", "RingSpec"),
+    "markov": ("markov", "MarkovSpec"),
+    "rules": ("rules", "RulesSpec"),
+}
+
+
+class Kind(NamedTuple):
+    model: "type[Spec]"
+    build: "Callable[[Any, Reading], StepRule]"
+
+
+def import_kind(name: str) -> Kind:
+    module_name, model_name = KINDS[name]
+    module = import_module(f"gamespec.kinds.{module_name}")
+    return Kind(getattr(module, model_name), module.build)

@@ -1,0 +1,8 @@
+name: aipd
+description: A prisoner's dilemma whose best plan is to take turns at defecting.
+source: Jacq, Perolat, Geist and Pietquin, Foolproof Cooperative Learning (ACML 2020)
+kind: matrix
+actions: [cooperate, defect]
+symmetric_payoffs:
+  - [-1, -3]
+  - [10, -2]

@@ -1,0 +1,8 @@
+name: battle-of-the-sexes
+description: Symmetric only once the two actions are swapped along with the players.
+source: Luce and Raiffa, Games and Decisions (1957)
+kind: matrix
+actions: [ballet, football]
+payoffs:
+  - [[2, 1], [0, 0]]
+  - [[0, 0], [1, 2]]

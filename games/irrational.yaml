@@ -1,0 +1,12 @@
+name: irrational
+description: A zero-sum game with rational data and the value (2 sqrt(13) - 4) / 3.
+source: A small example with a closed form, written for this project.
+kind: markov
+actions: [first, second]
+start: play
+states:
+  play:
+    - {when: [first, first], reward: [1, -1], next: play}
+    - {when: [second, second], reward: [3, -3], next: play}
+    - {when: [any, any], next: end}
+discount: 1/2

@@ -1,0 +1,194 @@
+"""The `matrix` kind: one step, paid from a table or by expressions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from gamespec.array_types import Floats, Longs
+from gamespec.errors import Location, Problem, did_you_mean
+from gamespec.origin import Origin
+from gamespec.spec.definitions import read_lets, read_number_term
+from gamespec.spec.document import KeyPath
+from gamespec.spec.domains import Seats, action_domains, seated_vocabulary
+from gamespec.spec.evaluation import Scope, both
+from gamespec.spec.fields import BY_SHAPE, IfMapping, IfText, Table, Text, describe, split_tuple
+from gamespec.spec.model import Actions, Spec
+from gamespec.spec.reading import Reading
+from gamespec.spec.terms import Mistake
+from gamespec.step_rule import END, Header, Labels, Outcomes
+
+_FORMS = ("payoffs", "symmetric_payoffs", "rewards")
+
+
+class MatrixSpec(Spec):
+    kind: Literal["matrix"]
+    actions: Actions
+    """One list for all players, or a mapping from player to list."""
+    payoffs: list[Any] | None = None
+    """Nested by each player's action in turn; the innermost list has one number for each player."""
+    symmetric_payoffs: list[Any] | None = None
+    """The row player's square matrix in a symmetric game of two."""
+    let: Table[Text] = Field(default_factory=dict)
+    """Named expressions for `rewards`."""
+    rewards: Annotated[IfText[Text] | IfMapping[dict[str, Text]], BY_SHAPE] | None = None
+    """An expression for each own action, or one for all. count(x) is how many played x."""
+
+
+@dataclass(frozen=True)
+class MatrixOrigin(Origin):
+    location_of: Callable[[int], Location]
+    found: tuple[Problem, ...]
+
+    def state_name(self, state: int) -> str:
+        return "start"
+
+    def locate(self, state: int, joint: int) -> Location:
+        return self.location_of(joint)
+
+    def warnings(self) -> tuple[Problem, ...]:
+        return self.found
+
+
+@dataclass(frozen=True)
+class MatrixRule:
+    header: Header
+    payoffs: Floats  # [joint, player]
+    origin: MatrixOrigin
+
+    def start(self) -> tuple[Longs, Floats]:
+        return np.zeros(1, dtype=np.int64), np.ones(1)
+
+    def step(self, keys: Longs) -> Outcomes:
+        rows = len(keys) * len(self.payoffs)
+        reward = np.tile(self.payoffs, (len(keys), 1))
+        return Outcomes(np.ones(rows, dtype=np.int32), np.full(rows, END), np.ones(rows), reward)
+
+    def label(self, keys: Longs) -> Labels:
+        return Labels(self.origin)
+
+
+def build(spec: MatrixSpec, reading: Reading) -> MatrixRule:
+    document = reading.document
+    forms = [form for form in _FORMS if getattr(spec, form) is not None]
+    if len(forms) != 1:
+        message = f"both '{forms[0]}' and '{forms[1]}' are given" if forms else "the payoffs are missing"
+        advice = "Give exactly one of payoffs, symmetric_payoffs and rewards."
+        document.report(tuple(forms[1:2]), message, advice, key=True)
+        document.raise_problems()
+    if spec.let and spec.rewards is None:
+        document.report(("let",), "`let` is only for `rewards`", "Name numbers under `params`.", key=True)
+    header = reading.header(*reading.players_and_actions(spec.actions, _implied_players(spec.payoffs)))
+    if spec.rewards is not None:
+        payoffs = _from_rewards(spec, reading, header)
+    elif spec.payoffs is not None:
+        payoffs = _read_table(reading, header, "payoffs")
+    else:
+        payoffs = _from_symmetric(reading, header)
+
+    def location_of(joint: int) -> Location:
+        own = [int(a) for a in np.unravel_index(joint, [len(names) for names in header.actions])]
+        return document.locate(("rewards", header.actions[0][own[0]]) if spec.rewards else (forms[0], *own))
+
+    origin = MatrixOrigin(location_of, reading.warnings())
+    return MatrixRule(header, payoffs.reshape(-1, len(header.players)) + 0.0, origin)
+
+
+def _implied_players(payoffs: list[Any] | None) -> int:
+    """The depth of the table, if its first cell has as many numbers."""
+    depth, cell, node = 0, [], payoffs
+    while isinstance(node, list) and node:
+        depth, cell, node = depth + 1, node, split_tuple(node[0])
+    return len(cell) if len(cell) == depth - 1 else 2
+
+
+def _read_table(reading: Reading, header: Header, key: str) -> Floats:
+    document = reading.document
+    levels = [
+        (len(names), f"one for each action of {player}")
+        for player, names in zip(header.players, header.actions, strict=True)
+    ]
+    if key == "payoffs":
+        levels.append((len(header.players), "one payoff for each player"))
+    numbers: list[float] = []
+
+    def walk(node: Any, path: KeyPath) -> None:
+        size, meaning = levels[len(path) - 1]
+        is_innermost = len(path) == len(levels)
+        node = split_tuple(node)
+        if not isinstance(node, list):
+            advice = "For one number in each cell, use `symmetric_payoffs`." if is_innermost else None
+            message = f"expected a list of {size} ({meaning}), not {describe(node)}"
+            document.report(path, message, advice if key == "payoffs" and advice else "Put it in [ ].")
+            return
+        if len(node) != size:
+            advice = "Add what is missing." if len(node) < size else "Remove the extra, or add an action."
+            if is_innermost and len(node) > size:
+                advice = "Remove the extra. A decimal takes a point, not a comma."
+            document.report(path, f"expected {size} entries ({meaning}), but found {len(node)}", advice)
+        for index, item in enumerate(node):
+            if not is_innermost:
+                walk(item, (*path, index))
+                continue
+            try:
+                numbers.append(float(reading.numbers.read(item)))
+            except Mistake as mistake:
+                document.report((*path, index), mistake.message, mistake.suggestion, offset=mistake.offset)
+
+    walk(document.data[key], (key,))
+    document.raise_problems()
+    return np.array(numbers).reshape([size for size, _ in levels])
+
+
+def _from_symmetric(reading: Reading, header: Header) -> Floats:
+    if len(header.players) != 2 or len(header.actions[0]) != len(header.actions[1]):
+        message = "`symmetric_payoffs` needs two players with equally many actions"
+        reading.document.report(("symmetric_payoffs",), message, "Use `payoffs` or `rewards`.", key=True)
+        reading.document.raise_problems()
+    table = _read_table(reading, header, "symmetric_payoffs")
+    return np.stack([table, table.T], axis=-1)
+
+
+def _from_rewards(spec: MatrixSpec, reading: Reading, header: Header) -> Floats:
+    document, player_count = reading.document, len(header.players)
+    vocabulary = seated_vocabulary(reading.numbers.vocabulary, header.players)
+    seats = Seats(header.players, action_domains(header.actions, vocabulary), vocabulary)
+    lets = read_lets(document, ("let",), spec.let, vocabulary)
+    names = dict.fromkeys(name for names in header.actions for name in names)
+    if isinstance(spec.rewards, dict):
+        terms = {
+            a: read_number_term(document, ("rewards", a), text, vocabulary)
+            for a, text in spec.rewards.items()
+        }
+        for name in terms:
+            if name not in names:
+                document.report(
+                    ("rewards", name), f"unknown action '{name}'", did_you_mean(name, names), key=True
+                )
+        if missing := [name for name in names if name not in terms]:
+            message = f"there is no reward for {', '.join(missing[:12])}"
+            document.report(("rewards",), message, f"Add, say, `{missing[0]}: 0`.", key=True)
+    else:
+        terms = dict.fromkeys(names, read_number_term(document, ("rewards",), str(spec.rewards), vocabulary))
+    document.raise_problems()
+
+    scope = Scope(seats.variables, player_count).with_lets(lets)
+    payoffs = np.zeros((player_count, *seats.shape, 1))
+    for player, domain in enumerate(seats.actions):
+        played = seats.variables["action"][player].array
+        for name, code in zip(domain.labels, domain.array, strict=True):
+            value = scope.evaluate(terms[name], player)
+            chosen = played == code if isinstance(spec.rewards, dict) else np.True_
+            np.copyto(payoffs[player], value.array, where=chosen)
+            for (term, cause), mask in value.faults.items():
+                if (failing := both(mask, chosen)).any():
+                    joint = seats.describe(seats.first_case(failing, 1)[1])
+                    advice = "Guard it, as in `1 / x if x > 0 else 0`."
+                    document.report_once(
+                        term.path, f"{cause} when the actions are {joint}", advice, term.offset
+                    )
+            if not isinstance(spec.rewards, dict):
+                break
+    return np.ascontiguousarray(payoffs.reshape(player_count, -1).T)

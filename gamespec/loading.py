@@ -1,0 +1,135 @@
+"""From a path, a bundled name or YAML text to a `Game`."""
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from gamespec.errors import InputError, LimitError, Location, Problem, did_you_mean
+from gamespec.game import Game
+from gamespec.kinds import KINDS, import_kind
+from gamespec.library import bundled_paths
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.parallel import Progress, silent
+from gamespec.spec.definitions import read_params
+from gamespec.spec.document import Document, paused_collector, read_document
+from gamespec.spec.fields import describe
+from gamespec.spec.model import VERSION
+from gamespec.spec.reading import Reading
+from gamespec.spec.validation import validate
+from gamespec.step_rule import StepRule
+
+SpecSource: TypeAlias = str | os.PathLike[str]
+GameSource: TypeAlias = SpecSource | Game
+
+
+def load(
+    source: GameSource,
+    /,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    params: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+    **named_params: Any,
+) -> Game:
+    """Compile a file or a bundled game. Params are numbers or text: `load("cake", n=5)`."""
+    settings = {**(params or {}), **named_params}
+    if isinstance(source, Game):
+        if settings:
+            raise InputError(Problem("a compiled game has no params to set", None, "Load its spec instead."))
+        return source
+    return _compile(load_rule(source, limits=limits, params=settings), limits, progress)
+
+
+def loads(
+    text: str,
+    /,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    params: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+    **named_params: Any,
+) -> Game:
+    """Compile a spec given as YAML text."""
+    rule = _build_rule(Document(text, "<game>", limits), {**(params or {}), **named_params})
+    return _compile(rule, limits, progress)
+
+
+def as_game(source: GameSource, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent) -> Game:
+    """What every operation calls on its first argument."""
+    return load(source, limits=limits, progress=progress)
+
+
+def load_rule(
+    source: SpecSource,
+    /,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    params: Mapping[str, Any] | None = None,
+    **named_params: Any,
+) -> StepRule:
+    """Read and check a YAML spec without enumerating its states."""
+    return _build_rule(read_document(find_file(source), limits), {**(params or {}), **named_params})
+
+
+def find_file(source: SpecSource) -> Path:
+    """The file at this path, or else the bundled game of this name."""
+    name, bundled = os.fspath(source), bundled_paths()
+    # Unlike Path's methods, these answer False for a name that no file could have.
+    is_folder, exists = os.path.isdir(name), os.path.exists(name)  # noqa: PTH110, PTH112
+    if exists and not is_folder:
+        return Path(name)
+    if name in bundled:
+        return bundled[name]
+    if is_folder:
+        raise InputError(Problem("this is a folder, not a game", Location(name), "Name a file in it."))
+    folder = Path(name).parent
+    beside = map(str, folder.glob("*.y*ml")) if os.path.isdir(folder) else ()  # noqa: PTH112
+    close = get_close_matches(name, [*bundled, *beside], n=1, cutoff=0.5)
+    advice = did_you_mean(close[0], close) if close else "`gamespec list` shows the bundled games."
+    raise InputError(Problem(f"there is no file or bundled game called '{name}'", None, advice))
+
+
+def _compile(rule: StepRule, limits: Limits, progress: Progress) -> Game:
+    from gamespec.compiler import compile_game  # only now, so that a bad spec never waits for numba
+
+    return compile_game(rule, limits, progress)
+
+
+def _build_rule(document: Document, overrides: Mapping[str, Any]) -> StepRule:
+    _check_version(document)
+    kind = import_kind(_kind_of(document))
+    numbers, params_changed = read_params(document, overrides)
+    try:
+        with paused_collector():
+            spec = validate(document, kind.model, numbers)
+            rule = kind.build(spec, Reading(spec, document, numbers, params_changed))
+    except LimitError as error:
+        raise LimitError(*document.problems, *error.problems) from None
+    document.raise_problems()
+    return rule
+
+
+def _check_version(document: Document) -> None:
+    """Before all else: a newer file may be full of keys that this version does not know."""
+    version = document.data.get("version", str(VERSION))
+    if version not in (str(VERSION), f"{VERSION}.0"):
+        message = f"the file's version is {describe(version)}, and this gamespec reads version {VERSION}"
+        advice = "Upgrade gamespec if the file is newer. `version` numbers the language, not the game."
+        raise InputError(Problem(message, document.locate(("version",)), advice))
+
+
+def _kind_of(document: Document) -> str:
+    data = document.data
+    if "kind" not in data:
+        for key in get_close_matches("kind", data, n=1, cutoff=0.7):
+            if isinstance(data[key], str) and data[key] in KINDS:
+                return str(data[key])  # validation reports the misspelt key with all the rest
+        document.report((), "the key 'kind' is missing", f"Add `kind:` with one of {', '.join(KINDS)}.")
+        document.raise_problems()
+    kind = data["kind"]
+    if not isinstance(kind, str) or kind not in KINDS:
+        document.report(("kind",), f"unknown kind {describe(kind)}", did_you_mean(str(kind).lower(), KINDS))
+        document.raise_problems()
+    return str(kind)

@@ -1,0 +1,84 @@
+"""The keys that every kind of spec has."""
+
+import math
+from fractions import Fraction
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
+
+from gamespec.spec.fields import (
+    ANY_SCALAR,
+    BY_SHAPE,
+    Count,
+    IfList,
+    IfMapping,
+    IfText,
+    Listed,
+    Model,
+    Name,
+    Number,
+    OneOrEach,
+    Probability,
+    Table,
+    Text,
+    split_tuple,
+)
+
+VERSION = 1
+
+
+def _stages(text: Any, info: ValidationInfo) -> float:
+    if isinstance(text, str) and text.lower() in ("infinite", "inf", ".inf", "infinity"):
+        return math.inf
+    assert info.context is not None
+    return float(info.context.read(text))
+
+
+def _none_if_null(value: Any) -> Any:
+    return None if isinstance(value, str) and value.lower() in ("null", "~", "none") else value
+
+
+Names: TypeAlias = Annotated[Listed[Name], Field(min_length=1)]
+Actions: TypeAlias = Annotated[
+    IfList[Names] | IfMapping[Annotated[dict[str, Names], Field(min_length=1)]],
+    BY_SHAPE,
+    BeforeValidator(split_tuple),
+]
+Players: TypeAlias = Annotated[IfText[Count] | IfList[Names], BY_SHAPE, BeforeValidator(split_tuple)]
+Stages: TypeAlias = Annotated[float, PlainValidator(_stages), ANY_SCALAR]
+
+
+class ExpectBlock(Model):
+    verdict: Literal["symmetric", "cyclic", "asymmetric"] | None = None
+    states: Count | None = None
+    """How many states are reachable, not counting the end."""
+    welfare: Number | None = None
+    egalitarian: OneOrEach[Number] | None = None
+    minimax: OneOrEach[Number] | None = None
+    defection: OneOrEach[Number] | None = None
+    k_formula: OneOrEach[Stages] | None = None
+    k: OneOrEach[Stages] | None = None
+    tolerance: Number | None = None
+    """How far a value may be off. The default is a millionth of the largest reward."""
+
+
+class Spec(Model):
+    kind: str
+    """How the game is written."""
+    name: Text = ""
+    """The default is the file's name."""
+    description: Text = ""
+    source: Text = ""
+    """A citation."""
+    version: Count = VERSION
+    """The version of the language."""
+    params: Table[Text] = Field(default_factory=dict)
+    """Named numbers, which any other number may use and `--set name=value` changes."""
+    players: Players | None = None
+    """A count or a list of names. The default is 2, unless the rest implies otherwise."""
+    horizon: Annotated[Count | None, BeforeValidator(_none_if_null)] = None
+    """The most steps in a stage."""
+    discount: Probability = Fraction(1)
+    """The chance that the stage goes on after each step."""
+    expect: Annotated[ExpectBlock | None, BeforeValidator(lambda value: value or None)] = None
+    """What `gamespec verify` should find."""
