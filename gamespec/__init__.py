@@ -4,9 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gamespec.analysis.exports import parallel_env as parallel_env
+    from gamespec.analysis.exports import save as save
+    from gamespec.analysis.exports import state_graph as state_graph
     from gamespec.analysis.learning import learn as learn
     from gamespec.errors import GamespecError as GamespecError
     from gamespec.game import Game as Game
+    from gamespec.interop.openspiel import from_openspiel as from_openspiel
     from gamespec.limits import Limits as Limits
     from gamespec.loading import load as load
     from gamespec.loading import loads as loads
@@ -17,6 +21,10 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `import gamespec` pulls in nothing heavy.
 _HOMES = {
+    "from_openspiel": "interop.openspiel",
+    "parallel_env": "analysis.exports",
+    "save": "analysis.exports",
+    "state_graph": "analysis.exports",
     "learn": "analysis.learning",
     "Seat": "solvers.learners.protocol",
     "Transition": "solvers.learners.protocol",

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from gamespec.errors import InputError, LimitError, Location, Problem, did_you_mean
 from gamespec.game import Game
+from gamespec.interop.importing import OPENSPIEL_PREFIX, import_file, is_imported
 from gamespec.kinds import KINDS, import_kind
 from gamespec.library import bundled_paths
 from gamespec.limits import DEFAULT_LIMITS, Limits
@@ -33,12 +34,21 @@ def load(
     progress: Progress = silent,
     **named_params: Any,
 ) -> Game:
-    """Compile a file or a bundled game. Params are numbers or text: `load("cake", n=5)`."""
+    """Compile a spec or a bundled game, or read an .nfg file, an .npz file or "openspiel:NAME".
+
+    Params are numbers or text: `load("cake", n=5)`.
+    """
     settings = {**(params or {}), **named_params}
     if isinstance(source, Game):
         if settings:
             raise InputError(Problem("a compiled game has no params to set", None, "Load its spec instead."))
         return source
+    if isinstance(source, str) and source.startswith(OPENSPIEL_PREFIX):
+        from gamespec.interop.openspiel import load_openspiel
+
+        return load_openspiel(source, settings, limits, progress)
+    if is_imported(source):
+        return import_file(find_file(source), settings, limits)
     return _compile(load_rule(source, limits=limits, params=settings), limits, progress)
 
 
