@@ -70,7 +70,7 @@ def default_players(count: int) -> tuple[str, ...]:
 def _numbers(value: Any, what: str) -> Any:
     """An array of real numbers, in its own precision. It may be the caller's, so it is only read."""
     try:
-        array = value if issparse(value) and what == "transitions" else np.asarray(value)
+        array: Any = value if issparse(value) and what == "transitions" else np.asarray(value)
         if array.dtype == object:  # such as fractions
             array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
@@ -101,7 +101,7 @@ def _transition_matrix(transitions: Any, states: int, counts: tuple[int, ...], l
             f"`transitions` has the shape {tensor.shape}, but `rewards` implies {(states, *counts, states)} "
             f"or {(states * joint, states)}, with one more column if the stage can end"
         )
-    entries = tensor.count_nonzero() if issparse(tensor) else np.count_nonzero(tensor)
+    entries = np.count_nonzero(tensor) if isinstance(tensor, np.ndarray) else tensor.nnz
     check_size(counts, states, int(entries), limits, None)
     if tensor.dtype == np.float16:  # which scipy does not store
         tensor = tensor.astype(np.float32)
@@ -143,7 +143,7 @@ def _start(start: Any, states: int, names: tuple[str, ...] | None) -> Floats:
         return _distributions(np.array([0, states], dtype=np.int32), given)
     if given.shape or given.dtype.kind not in "iu" or not 0 <= given < states:
         raise InputError(f"`start` must be a state from 0 to {states - 1}, or {states} probabilities")
-    return np.eye(1, states, int(given))[0]
+    return np.eye(1, states, int(given)).ravel()
 
 
 def _names(names: Any, what: str) -> tuple[str, ...]:

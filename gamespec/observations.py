@@ -15,7 +15,7 @@ Observation: TypeAlias = np.int64 | Ints
 
 
 class Observer:
-    """The "state" is its index. "features" are `game.features`, or the index alone if it has none. A "view" is
+    """The "state" is its index. "features" are `game.features`, or the index if it has none. A "view" is
     what a car on a ring sees within `distance`. `with_step` appends the number of steps taken in the stage.
     """
 
