@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from gamespec.analysis.exports import save as save
     from gamespec.analysis.exports import state_graph as state_graph
     from gamespec.analysis.learning import learn as learn
+    from gamespec.analysis.verification import verify as verify
     from gamespec.errors import GamespecError as GamespecError
     from gamespec.game import Game as Game
     from gamespec.interop.openspiel import from_openspiel as from_openspiel
@@ -28,6 +29,7 @@ _HOMES = {
     "learn": "analysis.learning",
     "Seat": "solvers.learners.protocol",
     "Transition": "solvers.learners.protocol",
+    "verify": "analysis.verification",
     "Game": "game",
     "GamespecError": "errors",
     "Limits": "limits",

@@ -6,6 +6,7 @@ tensors. A branch is skipped only if a checked symmetry carries it to one that h
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -78,24 +79,23 @@ class Backtracker:
         return None
 
     def _all_branches(self, branch: Branch) -> Iterator[Branch]:
-        sources, images = self._target_cell(branch)
+        sources, images = self._target_cell(branch, smallest=True)
         if len(sources) > 2:
             # Often a cell's vertices are interchangeable, and pairing them all at once saves a deep search.
             leap = self._branch(branch[0].colours, sources), self._branch(branch[1].colours, images)
             if leap[0].matches(leap[1]):
                 yield leap
         failed: list[Refinement] = []
-        for left, right in self._single_branches(branch, sources, images):
+        for left, right in self._single_branches(branch):
             if not any(self._equivalent(other, right) for other in failed[:2]):
                 yield left, right
                 failed.append(right)
 
     def _first_branch(self, branch: Branch) -> Iterator[Branch]:
-        for found in self._single_branches(branch, *self._target_cell(branch)):
-            yield found
-            return
+        return islice(self._single_branches(branch), 1)
 
-    def _single_branches(self, branch: Branch, sources: Longs, images: Longs) -> Iterator[Branch]:
+    def _single_branches(self, branch: Branch) -> Iterator[Branch]:
+        sources, images = self._target_cell(branch)
         if len(sources) > 1:
             left = self._branch(branch[0].colours, sources[:1])
             for image in images:
@@ -106,14 +106,14 @@ class Backtracker:
         """Whether a symmetry between two branches turns up without backtracking."""
         return one.matches(other) and self._search((one, other), self._first_branch) is not None
 
-    def _target_cell(self, branch: Branch) -> tuple[Longs, Longs]:
-        """The largest cell of players or actions, since states tend to follow them, or else of states."""
+    def _target_cell(self, branch: Branch, smallest: bool = False) -> tuple[Longs, Longs]:
+        """The largest cell, or the smallest of over two. Actions come first, since states tend to follow."""
         left, right = branch[0].colours, branch[1].colours
         for part in (left[: self.structure.first_state], left):
             colours, sizes = np.unique(part, return_counts=True)
             if sizes.max() > 1:
                 break
-        colour = colours[sizes.argmax()]
+        colour = colours[np.where(sizes > 2, sizes, len(left)).argmin() if smallest else sizes.argmax()]
         return np.flatnonzero(left == colour), np.flatnonzero(right == colour)
 
     def _branch(self, colours: Longs, vertices: Iterable[int]) -> Refinement:

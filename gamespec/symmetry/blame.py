@@ -77,7 +77,7 @@ def assign_blame(game: Game, players: tuple[int, ...]) -> Blame:
         if difference.one.location:
             by_place.setdefault(difference.one.location, difference)
     is_near = near.all_counted and 2 * len(near.mismatches.rows) <= game.row_count
-    few = is_near and len(by_place) <= _MOST_FAULTS
+    few = len(by_place) <= (_MOST_FAULTS if is_near else 2)  # one rule may govern most rows
     faults = tuple(Problem(str(difference), place) for place, difference in by_place.items() if few)
     return Blame(near.relabelling, near.mismatches.total, near.all_counted, is_near, differences[0], faults)
 

@@ -221,3 +221,10 @@ def test_the_cache_does_not_keep_a_game_alive():
     del game
     gc.collect()
     assert alive() is None
+
+
+def test_thousands_of_interchangeable_groups_of_states():
+    count = 15_000
+    successor = np.where(np.arange(count) % 5 == 4, count, np.arange(count) // 5 * 5 + 4)[:, None]
+    game = owned_states_game(successor, [0, 0, 1, 1, 2] * (count // 5), np.ones(count), seed=4)
+    assert classify(game).verdict == "symmetric"
