@@ -103,6 +103,17 @@ def symmetrised(arrays, group):
     return tuple(np.mean(parts, axis=0) for parts in zip(*copies, strict=True))
 
 
+def invariant_under(arrays, relabellings):
+    """Raise each number to the largest in its orbit, then make distributions again."""
+    before = None
+    while before is None or not all(map(np.array_equal, before, arrays)):
+        before = arrays
+        for relabelling in relabellings:
+            arrays = tuple(map(np.maximum, arrays, relabel(arrays, *relabelling)))
+    reward, transition, start = arrays
+    return reward, transition / transition.sum(axis=-1, keepdims=True), start / start.sum()
+
+
 def rotations(count):
     return [tuple(np.roll(range(count), shift)) for shift in range(count)]
 

@@ -40,15 +40,13 @@ class Backtracker:
     def with_players(self, colours: Longs, players: tuple[int, ...]) -> Relabelling | None:
         """A symmetry that keeps these colours and permutes the players this way."""
         left, right = (single_out(colours, order) for order in (range(len(players)), players))
-        root = Refinement(self.structure, left), Refinement(self.structure, right)
-        return self._search(root, self._all_branches) if root[0].matches(root[1]) else None
+        return self._decide(Refinement(self.structure, left), Refinement(self.structure, right))
 
     def with_any_cycle(self, colours: Longs, chain: tuple[int, ...] = (0,)) -> Relabelling | None:
         """A symmetry that keeps these colours and takes all players round one cycle, begun by `chain`."""
         player_count = self.structure.game.player_count
         if len(chain) == player_count:
-            root = self._branch(colours, chain), self._branch(colours, (*chain[1:], chain[0]))
-            return self._search(root, self._all_branches) if root[0].matches(root[1]) else None
+            return self._decide(self._branch(colours, chain), self._branch(colours, (*chain[1:], chain[0])))
         left = self._branch(colours, chain)
         failed: list[Refinement] = []
         for player in range(player_count):
@@ -62,6 +60,12 @@ class Backtracker:
                 return found
             failed.append(longer)
         return None
+
+    def _decide(self, left: Refinement, right: Refinement) -> Relabelling | None:
+        if not left.matches(right):
+            return None
+        root = left, right
+        return self._search(root, self._likeliest_branch) or self._search(root, self._all_branches)
 
     def _search(self, root: Branch, branches: Callable[[Branch], Iterator[Branch]]) -> Relabelling | None:
         """Depth first, from two colourings that match."""
@@ -79,20 +83,20 @@ class Backtracker:
         return None
 
     def _all_branches(self, branch: Branch) -> Iterator[Branch]:
-        sources, images = self._target_cell(branch, smallest=True)
-        if len(sources) > 2:
-            # Often a cell's vertices are interchangeable, and pairing them all at once saves a deep search.
-            leap = self._branch(branch[0].colours, sources), self._branch(branch[1].colours, images)
-            if leap[0].matches(leap[1]):
-                yield leap
         failed: list[Refinement] = []
         for left, right in self._single_branches(branch):
             if not any(self._equivalent(other, right) for other in failed[:2]):
                 yield left, right
                 failed.append(right)
 
-    def _first_branch(self, branch: Branch) -> Iterator[Branch]:
-        return islice(self._single_branches(branch), 1)
+    def _likeliest_branch(self, branch: Branch) -> Iterator[Branch]:
+        """Often a cell's vertices are interchangeable, and pairing them all at once saves a deep search."""
+        sources, images = self._target_cell(branch)
+        leap = self._branch(branch[0].colours, sources), self._branch(branch[1].colours, images)
+        if len(sources) > 2 and leap[0].matches(leap[1]):
+            yield leap
+        else:
+            yield from islice(self._single_branches(branch), 1)
 
     def _single_branches(self, branch: Branch) -> Iterator[Branch]:
         sources, images = self._target_cell(branch)
@@ -104,16 +108,16 @@ class Backtracker:
 
     def _equivalent(self, one: Refinement, other: Refinement) -> bool:
         """Whether a symmetry between two branches turns up without backtracking."""
-        return one.matches(other) and self._search((one, other), self._first_branch) is not None
+        return one.matches(other) and self._search((one, other), self._likeliest_branch) is not None
 
-    def _target_cell(self, branch: Branch, smallest: bool = False) -> tuple[Longs, Longs]:
-        """The largest cell, or the smallest of over two. Actions come first, since states tend to follow."""
+    def _target_cell(self, branch: Branch) -> tuple[Longs, Longs]:
+        """The largest cell of players or actions, or else the smallest of states: the rest tend to follow."""
         left, right = branch[0].colours, branch[1].colours
-        for part in (left[: self.structure.first_state], left):
-            colours, sizes = np.unique(part, return_counts=True)
-            if sizes.max() > 1:
-                break
-        colour = colours[np.where(sizes > 2, sizes, len(left)).argmin() if smallest else sizes.argmax()]
+        colours, sizes = np.unique(left[: self.structure.first_state], return_counts=True)
+        colour = colours[sizes.argmax()]
+        if sizes.max() == 1:
+            colours, sizes = np.unique(left, return_counts=True)
+            colour = colours[np.where(sizes > 1, sizes, len(left)).argmin()]
         return np.flatnonzero(left == colour), np.flatnonzero(right == colour)
 
     def _branch(self, colours: Longs, vertices: Iterable[int]) -> Refinement:

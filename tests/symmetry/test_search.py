@@ -8,6 +8,7 @@ from symmetry_games import (
     bimatrix,
     brute_force,
     dense_game,
+    invariant_under,
     is_cycle,
     matrix_game,
     preserves,
@@ -61,6 +62,26 @@ def test_agrees_with_brute_force(players, actions, states):
             needed = brute_force(arrays, rename=False) != expected
             assert classify(dense_game(*arrays)).renaming_needed == needed
     assert seen >= {"symmetric", "asymmetric"}
+
+
+@pytest.mark.parametrize(("players", "actions", "states"), [(2, 3, 2), (3, 2, 3), (4, 2, 1)])
+def test_agrees_with_brute_force_under_random_groups(players, actions, states):
+    rng = np.random.default_rng([players, actions, states])
+    for trial in range(30):
+        generators = [
+            (
+                rng.permutation(players),
+                rng.permutation(states),
+                [rng.permutation(actions) for _ in range(players)],
+            )
+            for _ in range(1 + trial % 2)
+        ]
+        arrays = invariant_under(random_arrays(rng, players, actions, states), generators)
+        expected = brute_force(arrays)
+        assert verdict_of(arrays) == expected
+        if expected != "asymmetric":
+            needed = brute_force(arrays, rename=False) != expected
+            assert classify(dense_game(*arrays)).renaming_needed == needed
 
 
 @pytest.mark.parametrize("seed", range(30))
