@@ -15,6 +15,7 @@ class Table:
     columns: tuple[str, ...] = ()
     rows: tuple[tuple[str, ...], ...] = ()
     notes: tuple[str, ...] = ()
+    picture: str = ""  # lines for a fixed-width font, such as a map
 
     def html(self) -> str:
         def line(tag: str, cells: tuple[str, ...]) -> str:
@@ -23,7 +24,8 @@ class Table:
         body = "".join(line("td", row) for row in self.rows)
         grid = f"<table><thead>{line('th', self.columns)}</thead><tbody>{body}</tbody></table>"
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
-        return f"<h3>{escape(self.title)}</h3>{grid if self.rows else ''}{notes}"
+        picture = f"<pre>{escape(self.picture)}</pre>" if self.picture else ""
+        return f"<h3>{escape(self.title)}</h3>{picture}{grid if self.rows else ''}{notes}"
 
 
 class Result(ABC):

@@ -1,0 +1,69 @@
+"""The `gamespec` command: its list of commands, its exit codes, and how it stops.
+
+A command's module imports nothing heavy at its top, since `--help` imports them all.
+"""
+
+import io
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from importlib import import_module
+from types import FrameType
+from typing import NoReturn
+
+# Each name's module in this package, which has a function `command`. `--help` keeps this order.
+COMMANDS = {
+    "list": "listing",
+    "verify": "verify",
+    "compile": "compile",
+    "convert": "convert",
+    "solve": "solve",
+    "learn": "learn",
+}
+
+INTERRUPTED = 130
+_GRACE_SECONDS = 3.0
+
+
+def main() -> NoReturn:
+    """The entry point of a process."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    interrupted = _watch_for_interrupt()
+    try:
+        code = run(sys.argv[1:])
+    except BaseException:
+        # Inside a kernel or an import, Ctrl-C can come out as another kind of error.
+        if not interrupted.is_set():
+            raise
+    sys.exit(INTERRUPTED if interrupted.is_set() else code)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    from gamespec.commands.dispatch import dispatch
+
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    modules = {name: import_module(f"gamespec.commands.{COMMANDS[name]}") for name in named or COMMANDS}
+    return dispatch({name: module.command for name, module in modules.items()}, arguments)
+
+
+def _watch_for_interrupt() -> threading.Event:
+    """Ctrl-C unwinds as usual, but the process ends soon even if something swallows the exception."""
+    interrupted = threading.Event()
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        if interrupted.is_set():
+            os._exit(INTERRUPTED)
+        interrupted.set()
+        sys.unraisablehook = lambda unraisable: None
+        deadline = threading.Timer(_GRACE_SECONDS, os._exit, [INTERRUPTED])
+        deadline.daemon = True
+        deadline.start()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    return interrupted
