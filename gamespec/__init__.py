@@ -1,6 +1,7 @@
 """Write a Markov game in YAML, solve it exactly, and set what learners learn against the truth."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from gamespec.solvers.learners.protocol import Transition as Transition
 
 __version__ = "0.1.0"
+
+# In a checkout, the subpackages solvers/ and games/ lie beside this folder.
+if not Path(__file__).with_name("solvers").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 # Names load on first use, so that `import gamespec` pulls in nothing heavy.
 _HOMES = {
