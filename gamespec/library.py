@@ -1,4 +1,4 @@
-"""The bundled games. Listing them imports nothing heavy."""
+"""The bundled games and starter files. Listing them imports nothing heavy."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,6 +6,8 @@ from typing import NamedTuple
 import yaml
 
 import gamespec.games
+from gamespec.errors import InputError, Problem, did_you_mean
+from gamespec.kinds import KINDS
 
 
 class BundledGame(NamedTuple):
@@ -28,3 +30,10 @@ def bundled_games() -> list[BundledGame]:
         description, source = (data.get(key, "").strip() for key in ("description", "source"))
         games.append(BundledGame(name, data["kind"], description, source, path))
     return games
+
+
+def starter(kind: str) -> str:
+    """A small commented spec of this kind, to edit into one's own."""
+    if kind not in KINDS:
+        raise InputError(Problem(f"unknown kind '{kind}'", None, did_you_mean(kind, KINDS)))
+    return (Path(__file__).parent / "kinds" / "starters" / f"{kind}.yaml").read_text(encoding="utf-8")

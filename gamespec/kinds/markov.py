@@ -94,7 +94,7 @@ class MarkovOrigin(Origin):
     keys: Longs
 
     def state_name(self, state: int) -> str:
-        return self.rule.names[self.keys[state]]
+        return self.rule.names[int(self.keys[state])]
 
     def locate(self, state: int, joint: int) -> Location:
         chosen = int(self.rule.chosen[self.keys[state], joint])

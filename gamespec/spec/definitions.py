@@ -16,9 +16,6 @@ def in_order_of_use(document: Document, path: KeyPath, texts: Mapping[str, Any])
     """The names, each after those that it mentions."""
     mentions = {}
     for name, text in texts.items():
-        if not can_be_mentioned(name):
-            advice = "Use letters, digits and _, start with a letter, and avoid words such as `if` and `in`."
-            document.report((*path, name), f"'{name}' cannot be used in an expression", advice, key=True)
         # count(share) speaks of the action, even beside a definition of the same name.
         words = re.findall(r"""\bcount\(\w+\)|'[^']*'|"[^"]*"|\w+""", text) if isinstance(text, str) else []
         counted = [word[6:-1] for word in words if word.startswith("count(") and word[6:-1] != name]
@@ -31,6 +28,14 @@ def in_order_of_use(document: Document, path: KeyPath, texts: Mapping[str, Any])
         document.report((*path, circle[0]), message, "Give one of them a value of its own.")
         document.raise_problems()
         raise
+
+
+def check_new_name(document: Document, path: KeyPath, name: str, vocabulary: Vocabulary) -> None:
+    if not can_be_mentioned(name):
+        advice = "Use letters, digits and _, start with a letter, and avoid words such as `if` and `in`."
+        document.report(path, f"'{name}' cannot be used in an expression", advice, key=True)
+    elif name in vocabulary.terms:
+        document.report(path, f"the name '{name}' is already in use", "Choose another.", key=True)
 
 
 def read_params(document: Document, overrides: Mapping[str, Any]) -> tuple[Numbers, bool]:
@@ -57,6 +62,7 @@ def _work_out(document: Document, written: Mapping[str, Any], overrides: Mapping
     texts = {**written, **overrides}
     failed: set[str] = set()
     for name in in_order_of_use(document, ("params",), texts):
+        check_new_name(document, ("params", name), name, numbers.vocabulary)
         try:
             numbers.vocabulary.define(name, constant(numbers.read(texts[name])))
         except Mistake as mistake:
@@ -95,10 +101,7 @@ def read_lets(
     """Add named expressions to the vocabulary. Those returned must be put in the `Scope`, in this order."""
     variables = []
     for name in in_order_of_use(document, path, texts):
-        if name in vocabulary.terms:
-            document.report(
-                (*path, name), f"the name '{name}' is already in use", "Choose another.", key=True
-            )
+        check_new_name(document, (*path, name), name, vocabulary)
         term = read_term(document, (*path, name), texts[name], vocabulary)
         if not term.is_constant:
             variables.append((name, term))

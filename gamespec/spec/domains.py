@@ -8,35 +8,79 @@ from functools import cached_property
 
 import numpy as np
 
-from gamespec.spec.evaluation import Array, Value, number_type
+from gamespec.spec.evaluation import CLOSE, Array, Value, number_type
 from gamespec.spec.expressions import Vocabulary
 from gamespec.spec.literals import read_literal
 from gamespec.spec.terms import Mistake, Term
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Domain:
     """Either all numbers or all names. A name's value is its code in the vocabulary."""
 
-    labels: Sequence[str]
-    values: Sequence[Fraction | int]
+    array: Array
+    written: Sequence[str] = ()  # the author's own labels; a range has none
     names: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.array)
 
     @cached_property
     def bound(self) -> float:
-        is_whole = all(value.denominator == 1 for value in self.values)
-        return float(max(map(abs, self.values))) if is_whole else math.inf
+        return math.inf if self.array.dtype.kind == "f" else float(np.abs(self.array).max())
 
     @cached_property
-    def array(self) -> Array:
-        return np.array(self.values, dtype=number_type(self.bound))
+    def labels(self) -> Sequence[str]:
+        if self.written:
+            return self.written
+        short = [self.label(index) for index in range(len(self))]
+        return short if len(set(short)) == len(short) else [str(value) for value in self.array]
+
+    def label(self, index: int) -> str:
+        if self.written:
+            return self.written[index]
+        return f"{self.array[index]:.6g}" if math.isinf(self.bound) else str(self.array[index])
+
+    @cached_property
+    def is_run(self) -> bool:
+        """Whether the values are consecutive whole numbers, in order."""
+        return math.isfinite(self.bound) and bool((np.diff(self.array.astype(np.int64)) == 1).all())
+
+    @cached_property
+    def _sorted(self) -> tuple[Array, Array]:
+        order = np.argsort(self.array)
+        values = self.array[order].astype(float)
+        return order, (values[:-1] + values[1:]) / 2
+
+    def nearest(self, values: Array) -> Array:
+        """The index of the member nearest to each value."""
+        order, midpoints = self._sorted
+        return order[np.searchsorted(midpoints, values)]
+
+    def snap(self, values: Array) -> tuple[Array, Array]:
+        """The values as members, and where they are none."""
+        if self.is_run:
+            members = values if values.dtype.kind != "f" else np.rint(values)
+            strays = (members < self.array[0]) | (members > self.array[-1])
+            if members is values:
+                return values.astype(self.array.dtype, copy=False), strays
+            strays = strays | (np.abs(members - values) > CLOSE * max(self.bound, 1))
+            return members.astype(self.array.dtype), strays
+        members = self.array[self.nearest(values)]
+        return members, np.abs(np.subtract(members, values, dtype=float)) > CLOSE * np.abs(self.array).max()
+
+
+def numeric_domain(values: Sequence[Fraction] | Array, written: Sequence[str] = ()) -> Domain:
+    array = np.array(values, dtype=float)
+    bound = np.abs(array).max()
+    is_whole = bound <= 2**53 and (array == np.rint(array)).all()
+    return Domain(array.astype(number_type(bound)) if is_whole else array, written)
 
 
 def named_domain(labels: Sequence[str], vocabulary: Vocabulary) -> Domain:
-    return Domain(labels, [vocabulary.code(label) for label in labels], frozenset(labels))
+    return Domain(
+        numeric_domain([vocabulary.code(label) for label in labels]).array, labels, frozenset(labels)
+    )
 
 
 def action_domains(actions: Sequence[Sequence[str]], vocabulary: Vocabulary) -> list[Domain]:
@@ -45,12 +89,9 @@ def action_domains(actions: Sequence[Sequence[str]], vocabulary: Vocabulary) -> 
         numbers = [[read_literal(label, vocabulary.limits) for label in labels] for labels in actions]
     except Mistake:
         numbers = [[None]]
-    if any(None in values for values in numbers):
+    if any(None in values or len(set(values)) < len(values) for values in numbers):
         return [named_domain(labels, vocabulary) for labels in actions]
-    return [
-        Domain(labels, [value for value in values if value is not None])
-        for labels, values in zip(actions, numbers, strict=True)
-    ]
+    return [numeric_domain(values, labels) for labels, values in zip(actions, numbers, strict=True)]
 
 
 def variable(name: str, domains: Sequence[Domain], *, personal: bool) -> Term:
@@ -72,7 +113,7 @@ class Seats:
         for word, domains in (
             ("action", actions),
             ("me", [named_domain([player], vocabulary) for player in players]),
-            ("seat", [Domain([str(seat)], [seat]) for seat in range(len(players))]),
+            ("seat", [numeric_domain([seat]) for seat in range(len(players))]),
         ):
             self.variables[word] = [Value(self._along_axis(p, domain)) for p, domain in enumerate(domains)]
             if word not in vocabulary.terms:
@@ -84,9 +125,13 @@ class Seats:
         later_axes = sum(len(later) > 1 for later in self.actions[player + 1 :])
         return domain.array.reshape(-1, *[1] * (later_axes + 1))
 
+    def as_table(self, array: Array, state_count: int) -> Array:
+        """[joint, state]"""
+        return np.broadcast_to(array, (*self.shape, state_count)).reshape(-1, state_count)
+
     def first_case(self, mask: Array, state_count: int) -> tuple[int, int]:
         """The first state, and its first joint action, where `mask` holds."""
-        flat = np.broadcast_to(mask, (*self.shape, state_count)).reshape(-1, state_count)
+        flat = self.as_table(mask, state_count)
         state = int(flat.any(axis=0).argmax())
         return state, int(flat[:, state].argmax())
 

@@ -15,7 +15,7 @@ from gamespec.spec.document import KeyPath
 from gamespec.spec.literals import MINUS_SIGNS, read_literal
 from gamespec.spec.terms import UNREADABLE, AlreadyReported, Mistake, Term, combine, constant
 
-_OPERATORS = {
+_OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
     **{ast.Pow: "**", ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
 }
@@ -42,6 +42,7 @@ class Vocabulary:
     codes: dict[str, int] = field(default_factory=dict)  # names as values; player i has the code i
     players: tuple[str, ...] = ()
     used: set[str] = field(default_factory=set)
+    singling_out: dict[KeyPath, int] = field(default_factory=dict)  # where one player or `seat` is named
 
     def define(self, name: str, term: Term) -> None:
         self.terms[_as_parsed(name)] = term
@@ -189,6 +190,8 @@ class _Parser:
     def _word(self, node: ast.expr, word: str) -> Term:
         if word in self.vocabulary.terms:
             self.vocabulary.used.add(word)
+            if word == "seat":
+                self.vocabulary.singling_out.setdefault(self.path, self._offset(node))
             if self.vocabulary.terms[word] is UNREADABLE:
                 raise AlreadyReported(word)
             return self.vocabulary.terms[word]
@@ -204,6 +207,8 @@ class _Parser:
         if name not in self.vocabulary.codes:
             advice = did_you_mean(name, known) if known else "Write a number, or define it under `params`."
             raise self._mistake(node, f"unknown name '{name}'", advice)
+        if name in self.vocabulary.players:
+            self.vocabulary.singling_out.setdefault(self.path, self._offset(node))
         return constant(Fraction(self.vocabulary.codes[name]), frozenset([name]))
 
     def _compare(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> Term:

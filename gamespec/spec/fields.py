@@ -49,6 +49,12 @@ class Numbers:
                 raise NumberMistake(mistake.message, mistake.suggestion, mistake.offset) from None
         return value
 
+    def read_probability(self, text: Any) -> Fraction:
+        value = self.read(text)
+        if not 0 <= value.numerator <= value.denominator:
+            raise NumberMistake(f"{show(value)} is not between 0 and 1", "Write, say, 0.9, 9/10 or 90%.")
+        return value
+
 
 class NumberMistake(Mistake):
     """A bad number. Checking goes on with a stand-in for it."""
@@ -78,10 +84,8 @@ def _positive(value: int) -> int:
 
 
 def _probability(text: Any, info: ValidationInfo) -> Fraction:
-    value = _number(text, info)
-    if not 0 <= value.numerator <= value.denominator:
-        raise NumberMistake(f"{show(value)} is not between 0 and 1", "Write, say, 0.9, 9/10 or 90%.")
-    return value
+    assert isinstance(info.context, Numbers)
+    return info.context.read_probability(text)
 
 
 def _flag(text: Any, info: ValidationInfo) -> bool:

@@ -106,8 +106,9 @@ class _Review:
 
     def _stand_in(self, path: KeyPath) -> bool:
         holder = self._holder(path)
+        is_held = isinstance(holder, dict if isinstance(path[-1], str) else list)
         is_size = len(path) == 1 and not str(path[0]).endswith(("horizon", "discount", "reward"))
-        if is_size or not isinstance(holder, dict if isinstance(path[-1], str) else list):
+        if is_size or not is_held:
             return False  # much else depends on a size, and would be blamed for the stand-in
         if holder[path[-1]] == "1":
             return False

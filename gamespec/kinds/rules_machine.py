@@ -1,0 +1,275 @@
+"""Running a `rules` program on a batch of states, for every joint action at once.
+
+A *world* is one way that chance can go. It holds arrays over all cases (joint action, state): the variables,
+the rewards so far, and the probability, which is 0 in the cases where this world does not arise. Conditions
+become masks; only chance makes more worlds.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import permutations
+from typing import NoReturn, TypeAlias
+
+import numpy as np
+
+from gamespec.array_types import Longs
+from gamespec.errors import InputError, Problem
+from gamespec.kinds.rules_program import Cases, Effects, Let, Lottery, Program, Statement, Turns
+from gamespec.kinds.rules_state import StateSpace, Variable
+from gamespec.spec.distributions import SUM_ADVICE, SUM_TOLERANCE
+from gamespec.spec.document import Document, KeyPath
+from gamespec.spec.domains import Seats
+from gamespec.spec.evaluation import CLOSE, Array, Scope, Value, both, either, select, truth
+from gamespec.spec.expressions import Vocabulary
+from gamespec.spec.literals import show
+from gamespec.spec.terms import Term
+
+Cast: TypeAlias = Mapping[int, Array]
+"""The players that a statement runs for, each with the cases in which it does."""
+
+MOST_CELLS = 1 << 22  # worlds x cases held at once
+
+
+class TooWide(Exception):
+    """The batch has too many worlds to hold. Try fewer states."""
+
+
+@dataclass(frozen=True)
+class World:
+    variables: Mapping[str, Sequence[Value]]
+    rewards: Sequence[Array]
+    weight: Array
+    going: Array  # where this world arises and the stage has not ended
+    ended: Array
+
+
+@dataclass(frozen=True)
+class Model:
+    document: Document
+    vocabulary: Vocabulary
+    seats: Seats
+    space: StateSpace
+    program: Program
+
+
+class Machine:
+    """One step from the states `keys`. `watch` hears of each branch taken and each effect, and where."""
+
+    def __init__(self, model: Model, keys: Longs, watch: Callable[[KeyPath, Array], None]) -> None:
+        self.model, self.keys, self.watch = model, keys, watch
+        self.player_count = len(model.seats.players)
+        self.world_count = 1
+
+    def run(self) -> list[World]:
+        variables = {**self.model.seats.variables, **self.model.space.unpack(self.keys)}
+        world = World(variables, [np.float64(0)] * self.player_count, np.float64(1), np.True_, np.False_)
+        with np.errstate(all="ignore"):
+            return self._run(self.model.program, [world], dict.fromkeys(range(self.player_count), np.True_))
+
+    def _run(self, program: Program, worlds: list[World], cast: Cast) -> list[World]:
+        for statement in program:
+            worlds = [after for world in worlds for after in self._execute(statement, world, cast)]
+        return worlds
+
+    def _execute(self, statement: Statement, world: World, cast: Cast) -> list[World]:
+        scope = Scope(world.variables, self.player_count)
+        if isinstance(statement, Let):
+            return [replace(world, variables=scope.with_lets(statement.terms).variables)]
+        cast = _narrowed(cast, dict.fromkeys(cast, world.going))
+        if not cast:
+            return [world]
+        if isinstance(statement, Effects):
+            return [self._apply(statement, world, cast, scope)]
+        if isinstance(statement, Cases):
+            return self._choose(statement, world, cast, scope)
+        if isinstance(statement, Lottery):
+            return self._draw(statement, world, cast, scope)
+        return self._take_turns(statement, world, cast)
+
+    def _evaluate(self, term: Term, cast: Cast, scope: Scope) -> dict[int, Array]:
+        arrays = {}
+        for player, mask in cast.items():
+            value = scope.evaluate(term, player)
+            for (failed, cause), where in value.faults.items():
+                if (failing := both(where, mask)).any():
+                    advice = "Guard it with `when`, or as in `1 / x if x > 0 else 0`."
+                    self._fail(failed.path, failing, cause, advice, offset=failed.offset)
+            arrays[player] = value.array
+        return arrays
+
+    def _conditions(self, term: Term, cast: Cast, scope: Scope) -> dict[int, Array]:
+        return {player: truth(array) for player, array in self._evaluate(term, cast, scope).items()}
+
+    def _choose(self, cases: Cases, world: World, cast: Cast, scope: Scope) -> list[World]:
+        worlds = [world]
+        for branch in cases.branches:
+            assert branch.term is not None
+            holds = self._conditions(branch.term, cast, scope)
+            if chosen := _narrowed(cast, holds):
+                self.watch(branch.path, _anyone(chosen))
+                worlds = self._run(branch.body, worlds, chosen)
+            if branch is not cases.branches[-1]:
+                cast = _narrowed(cast, holds, negated=True)
+        return worlds
+
+    def _draw(self, lottery: Lottery, world: World, cast: Cast, scope: Scope) -> list[World]:
+        # The reader made sure that a draw is either in one player's turn or the same for all.
+        player, mask = next(iter(cast.items()))
+        terms = [branch.term for branch in lottery.branches]
+        given = [
+            self._evaluate(term, {player: mask}, scope)[player] * 1.0 for term in terms if term is not None
+        ]
+        total = sum(given, np.float64(0))
+        for chance in given:
+            if (negative := both(chance < -CLOSE, mask)).any():
+                self._fail(lottery.path, negative, "a chance is {}", "Keep each between 0 and 1.", chance)
+        if len(given) < len(terms):
+            given.insert(terms.index(None), (1 - total) * (1 - total > 1e-15))
+            total = np.maximum(total, 1)
+        if (uneven := both(np.abs(total - 1) > SUM_TOLERANCE, mask)).any():
+            self._fail(lottery.path, uneven, "the chances sum to {}, not 1,", SUM_ADVICE, total)
+        if (np.abs(total - 1) > 1e-15).any():
+            given = [chance / total for chance in given]
+        worlds = []
+        for branch, part in zip(lottery.branches, self._split(lottery.path, world, mask, given), strict=True):
+            if part is not None:
+                self.watch(branch.path, both(mask, part.going))
+                worlds += self._run(branch.body, [part], cast)
+        return worlds
+
+    def _take_turns(self, turns: Turns, world: World, cast: Cast) -> list[World]:
+        orders = list(permutations(cast)) if turns.shuffled else [tuple(cast)]
+        chances = [np.float64(1 / len(orders))] * len(orders)
+        finished = []
+        for order, part in zip(orders, self._split(turns.path, world, _anyone(cast), chances), strict=True):
+            worlds = [] if part is None else [part]
+            for player in order:
+                worlds = self._run(turns.body, worlds, {player: cast[player]})
+            finished += worlds
+        return finished
+
+    def _split(
+        self, path: KeyPath, world: World, mask: Array, chances: Sequence[Array]
+    ) -> list[World | None]:
+        """A world for each chance, or None where it never arises. Cases outside `mask` go to the first."""
+        if len(chances) == 1:
+            return [world]
+        parts: list[World | None] = []
+        self.world_count -= 1
+        for index, chance in enumerate(chances):
+            arises = both(mask, chance > 0)
+            kept = either(arises, ~mask) if index == 0 else arises
+            if not both(kept, world.weight > 0).any():
+                parts.append(None)
+                continue
+            self._count_world(path)
+            weight = world.weight * select(arises, chance, kept * 1.0)
+            parts.append(replace(world, weight=weight, going=both(world.going, kept)))
+        return parts
+
+    def _count_world(self, path: KeyPath) -> None:
+        self.world_count += 1
+        document, count = self.model.document, self.world_count
+        cells = count * len(self.keys) * math.prod(self.model.seats.shape)
+        if cells > MOST_CELLS or count > document.limits.branches:
+            if len(self.keys) > 1:
+                raise TooWide
+            location = document.locate(path, key=True)
+            document.limits.check(
+                "branches", count, f"chance can go {count:,} ways or more in a step", location
+            )
+            document.limits.check("outcomes", cells, f"one state has {cells:,} outcomes or more", location)
+
+    def _apply(self, effects: Effects, world: World, cast: Cast, scope: Scope) -> World:
+        self.watch((*effects.path, "set" if effects.reward is None else "reward"), _anyone(cast))
+        rewards = list(world.rewards)
+        for term, to_others in ((effects.reward, False), (effects.others, True)):
+            for player, amount in self._evaluate(term, cast, scope).items() if term else ():
+                paid = np.asarray(amount, dtype=float)
+                paid = paid * cast[player] if cast[player].ndim else paid
+                for payee in [p for p in range(self.player_count) if (p != player) == to_others]:
+                    is_first = not rewards[payee].ndim and rewards[payee] == 0
+                    rewards[payee] = paid if is_first else rewards[payee] + paid
+        going, ended = world.going, world.ended
+        if effects.end is not None:
+            ending = _anyone(_narrowed(cast, self._conditions(effects.end, cast, scope)))
+            going, ended = both(going, ~ending), either(ended, ending)
+            cast = _narrowed(cast, dict.fromkeys(cast, going))
+        variables = dict(world.variables)
+        for one, term in effects.changes:
+            values = self._evaluate(term, cast, scope)
+            variables[one.name] = self._assign((*effects.path, "set", one.name), one, world, cast, values)
+        return World(variables, rewards, world.weight, going, ended)
+
+    def _assign(
+        self, path: KeyPath, one: Variable, world: World, cast: Cast, values: Mapping[int, Array]
+    ) -> list[Value]:
+        copies = [value.array for value in world.variables[one.name]]
+        if not one.personal and len({id(value) for value in values.values()}) == 1:
+            cast = {next(iter(cast)): _anyone(cast)}
+        assigned = np.False_
+        for player, mask in cast.items():
+            members, strays = one.domain.snap(values[player])
+            if (strays := both(strays, mask)).any():
+                owner = f"{self.model.seats.players[player]}'s " if one.personal else ""
+                advice = (
+                    f"Its values are {one.describe_values()}. Widen them, or use clip(), min() or round()."
+                )
+                message = f"{owner}'{one.name}' is out of range at {{}}"
+                self._fail(path, strays, message, advice, values[player], is_name=bool(one.domain.names))
+            copy = player if one.personal else 0
+            if not one.personal and assigned.any():
+                if (clash := both(both(assigned, mask), members != copies[0])).any():
+                    advice = "Use an aggregate such as sum(x), or put the rule under `in_turn`."
+                    self._fail(
+                        path, clash, f"players set the shared '{one.name}' to different values", advice
+                    )
+            copies[copy] = select(mask, members, copies[copy])
+            assigned = assigned if one.personal else either(assigned, mask)
+        return [Value(copy) for copy in copies]
+
+    def _fail(
+        self,
+        path: KeyPath,
+        where: Array,
+        message: str,
+        advice: str,
+        values: Array = None,
+        *,
+        offset: int | None = None,
+        is_name: bool = False,
+    ) -> NoReturn:
+        """Raise for the first case in `where`. Its entry in `values` replaces the {} in the message."""
+        seats = self.model.seats
+        state, joint = seats.first_case(where, len(self.keys))
+        if values is not None:
+            value = seats.as_table(values, len(self.keys))[joint, state]
+            message = message.replace(
+                "{}", list(self.model.vocabulary.codes)[value] if is_name else show(value)
+            )
+        name = self.model.space.name(int(self.keys[state]))
+        case = f"in the state ({name}) with actions {seats.describe(joint)}"
+        raise InputError(
+            Problem(f"{message} {case}", self.model.document.locate(path, offset=offset), advice)
+        )
+
+
+def _narrowed(cast: Cast, conditions: Mapping[int, Array], *, negated: bool = False) -> Cast:
+    """The cast where its conditions hold, without those left with no case. Equal masks stay one object."""
+    known: dict[tuple[int, int], Array] = {}
+    narrowed = {}
+    for player, mask in cast.items():
+        condition = conditions[player]
+        if (pair := (id(mask), id(condition))) not in known:
+            joint = both(mask, ~condition if negated else condition)
+            known[pair] = None if not joint.any() else np.True_ if joint.all() else joint
+        if known[pair] is not None:
+            narrowed[player] = known[pair]
+    return narrowed
+
+
+def _anyone(cast: Cast) -> Array:
+    masks: Iterable[Array] = {id(mask): mask for mask in cast.values()}.values()
+    return reduce(either, masks, np.False_)

@@ -1,0 +1,111 @@
+"""What a `rules` spec knows of its game: names, places, likely symmetries and likely mistakes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gamespec.array_types import Ints, Longs
+from gamespec.errors import Location, Problem
+from gamespec.kinds.rules_machine import Machine, Model
+from gamespec.kinds.rules_program import Cases, Lottery, Program, Turns
+from gamespec.origin import Origin
+from gamespec.relabelling import Relabelling
+from gamespec.spec.document import KeyPath
+from gamespec.spec.evaluation import Array
+
+
+@dataclass(frozen=True)
+class RulesOrigin(Origin):
+    model: Model
+    keys: Longs
+    taken: frozenset[KeyPath]  # the branches that apply somewhere
+    uneven_starts: Sequence[KeyPath]
+    static_warnings: tuple[Problem, ...]
+
+    def state_name(self, state: int) -> str:
+        return self.model.space.name(int(self.keys[state]))
+
+    def features(self) -> tuple[Ints, tuple[str, ...]]:
+        """A variable's value if it is a whole number, and otherwise its index."""
+        columns = {}
+        for name, one in self.model.space.variables.items():
+            is_plain = not one.domain.names and one.domain.bound < 2**31
+            for copy, player in enumerate(self.model.seats.players[: len(one.strides)]):
+                indices = one.indices(self.keys, copy)
+                columns[f"{name}[{player}]" if one.personal else name] = (
+                    one.domain.array[indices] if is_plain else indices
+                )
+        table = np.array(list(columns.values()), dtype=np.int32).reshape(-1, len(self.keys))
+        return np.ascontiguousarray(table.T), tuple(columns)
+
+    def locate(self, state: int, joint: int) -> Location:
+        """The last reward that this row pays, or else the last thing that happens in it."""
+        paths: list[KeyPath] = [("rules",)]
+
+        def watch(path: KeyPath, where: Array) -> None:
+            if self.model.seats.as_table(where, 1)[joint, 0]:
+                paths.append(path)
+
+        Machine(self.model, self.keys[state : state + 1], watch).run()
+        return self.model.document.locate(([path for path in paths if path[-1] == "reward"] or paths)[-1])
+
+    @cached_property
+    def _order(self) -> Longs:
+        return np.argsort(self.keys)
+
+    def suggest_relabellings(self, players: tuple[int, ...]) -> Iterator[Relabelling]:
+        """Hand each player's variables to its image, and rename the players wherever a variable holds one."""
+        seats = self.model.seats
+        if any(len(seats.actions[p]) != len(seats.actions[image]) for p, image in enumerate(players)):
+            return
+        renamed = {seats.players[player]: seats.players[image] for player, image in enumerate(players)}
+        images = np.zeros_like(self.keys)
+        for one in self.model.space.variables.values():
+            holds_players = one.domain.names.issuperset(renamed)
+            labels = one.domain.written if holds_players else ()
+            new_index = np.array([labels.index(renamed.get(label, label)) for label in labels])
+            for copy in range(len(one.strides)):
+                indices = one.indices(self.keys, copy)
+                stride = one.strides[players[copy] if one.personal else 0]
+                images += (new_index[indices] if holds_players else indices) * stride
+        order = np.argsort(images)
+        if np.array_equal(images[order], self.keys[self._order]):
+            states = np.empty(len(order), dtype=np.int32)
+            states[order] = self._order
+            yield Relabelling(players, states, tuple(tuple(range(len(domain))) for domain in seats.actions))
+
+    def symmetry_faults(self) -> tuple[Problem, ...]:
+        locate = self.model.document.locate
+        advice = "If the players are meant to be alike, this may be why they are not."
+        faults = [
+            Problem("the players start differently", locate(path), advice) for path in self.uneven_starts
+        ]
+        faults += [
+            Problem("this tells the players apart", locate(path, offset=offset), advice)
+            for path, offset in self.model.vocabulary.singling_out.items()
+            if "start" not in path[2:3]
+        ]
+        return tuple(faults) if len(faults) <= 2 else ()
+
+    def warnings(self) -> tuple[Problem, ...]:
+        advice = "Check its condition, and the rules above it."
+        idle = (
+            Problem("this rule never applies", self.model.document.locate(path), advice)
+            for path in self._never_taken(self.model.program)
+        )
+        return (*self.static_warnings, *idle)
+
+    def _never_taken(self, program: Program) -> Iterator[KeyPath]:
+        for statement in program:
+            if isinstance(statement, Turns):
+                yield from self._never_taken(statement.body)
+            for branch in statement.branches if isinstance(statement, Cases | Lottery) else ():
+                is_switched_off = (
+                    branch.term is not None and branch.term.is_constant and not branch.term.value
+                )
+                if branch.path in self.taken:
+                    yield from self._never_taken(branch.body)
+                elif not is_switched_off:
+                    yield branch.path

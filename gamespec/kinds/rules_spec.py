@@ -1,0 +1,73 @@
+"""The keys of the `rules` kind."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+from gamespec.spec.fields import BY_SHAPE, IfList, IfMapping, IfText, Model, Name, Table, Text, split_tuple
+from gamespec.spec.model import Spec
+
+NameList: TypeAlias = Annotated[list[Name], Field(min_length=1)]
+Values: TypeAlias = Annotated[IfText[Name] | IfList[NameList], BY_SHAPE, BeforeValidator(split_tuple)]
+Chances: TypeAlias = Annotated[dict[str, Text], Field(min_length=1)]
+
+
+class VariableSpec(Model):
+    values: Values
+    """`0..9`, `0..1 step 1/4`, a list of numbers or names, `players` or `actions`."""
+    start: Annotated[
+        IfText[Name] | IfList[NameList] | IfMapping[Chances], BY_SHAPE, BeforeValidator(split_tuple)
+    ]
+    """A value, `random`, a mapping from values to probabilities, or a list with a value for each player."""
+
+
+class RuleSpec(Model):
+    when: Text | None = None
+    """A condition. The rule applies to each player for whom it holds."""
+    draw: Table[Annotated[IfText[Name] | IfList[NameList] | IfMapping[Chances], BY_SHAPE]] = Field(
+        default_factory=dict
+    )
+    """Named random values: equally likely ones, or a mapping from values to probabilities."""
+    let: Table[Text] = Field(default_factory=dict)
+    """Named expressions, worked out here. Without `when`, the rules below may use them too."""
+    set: Table[Text] = Field(default_factory=dict)
+    """New values of variables, all worked out before any changes."""
+    reward: Text | None = None
+    """Added to the player's reward."""
+    others: Text | None = None
+    """Added to each other player's reward."""
+    end: Text | None = None
+    """`true`, or a condition on the values from before this rule's `set`. It ends the stage."""
+    rules: "list[RuleSpec] | None" = None
+    """Rules that run in order."""
+    cases: "list[RuleSpec] | None" = None
+    """Rules of which only the first whose `when` holds applies."""
+    outcomes: "list[OutcomeSpec] | None" = None
+    """Rules of which one is drawn, by its `chance`."""
+    in_turn: "list[RuleSpec] | None" = None
+    """Rules that run for one player at a time, in the players' order."""
+    in_random_order: "list[RuleSpec] | None" = None
+    """Rules that run for one player at a time, in a random order."""
+
+
+class OutcomeSpec(RuleSpec):
+    chance: Text | None = None
+    """An expression. One outcome may leave it out, and takes what remains."""
+
+
+class RulesSpec(Spec):
+    kind: Literal["rules"]
+    actions: Annotated[
+        IfText[Name] | IfList[NameList] | IfMapping[Annotated[dict[str, Values], Field(min_length=1)]],
+        BY_SHAPE,
+        BeforeValidator(split_tuple),
+    ]
+    """A list of names or numbers, a range such as `0..3`, or a mapping from player to one of these."""
+    shared: Table[VariableSpec] = Field(default_factory=dict)
+    """Variables of the whole game."""
+    each: Table[VariableSpec] = Field(default_factory=dict)
+    """Variables of which each player has one."""
+    let: Table[Text] = Field(default_factory=dict)
+    """Named expressions, worked out at the start of each step."""
+    rules: list[RuleSpec]
+    """What happens in one step, in order."""

@@ -1,0 +1,88 @@
+"""The ways to write a set of values in a `rules` game: ranges, lists, `players` and `actions`."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from gamespec.errors import did_you_mean
+from gamespec.spec.document import KeyPath
+from gamespec.spec.domains import Domain, named_domain, numeric_domain
+from gamespec.spec.evaluation import constant_value
+from gamespec.spec.expressions import Vocabulary
+from gamespec.spec.literals import show
+from gamespec.spec.reading import Reading
+from gamespec.spec.terms import Mistake
+
+_DOTS = re.compile(r"\.{2,3}|\u2026")
+
+
+class ValueReader:
+    def __init__(self, reading: Reading, vocabulary: Vocabulary) -> None:
+        self.reading, self.vocabulary = reading, vocabulary
+        self.words: dict[str, Domain] = {"players": named_domain(vocabulary.players, vocabulary)}
+
+    def read(self, path: KeyPath, written: str | Sequence[str], limit: str) -> Domain | None:
+        """None once a mistake is reported. The size counts against the given one of the `Limits`."""
+        if not isinstance(written, str) and len(written) == 1 and _DOTS.search(written[0]):
+            written = written[0]  # [0..3]
+        try:
+            if not isinstance(written, str):
+                return self._list(path, written)
+            return self.words[written] if written in self.words else self._range(path, written, limit)
+        except Mistake as mistake:
+            self.reading.document.report(path, mistake.message, mistake.suggestion)
+            return None
+
+    def read_actions(self, written: Mapping[KeyPath, str | Sequence[str]]) -> list[Domain]:
+        """One domain for each entry, all of numbers or all of names."""
+        found = [self.read(path, values, "joint_actions") for path, values in written.items()]
+        domains = [domain for domain in found if domain is not None]
+        if len(domains) < len(found):
+            self.reading.document.raise_problems()
+        if any(domain.names for domain in domains):
+            domains = [named_domain(domain.labels, self.vocabulary) for domain in domains]
+            labels = dict.fromkeys(label for domain in domains for label in domain.labels)
+            self.words["actions"] = named_domain(list(labels), self.vocabulary)
+        elif len(domains) == 1:
+            self.words["actions"] = domains[0]
+        else:
+            self.words["actions"] = numeric_domain(np.unique(np.concatenate([d.array for d in domains])))
+        return domains
+
+    def _number(self, text: str) -> Fraction:
+        return constant_value(text, self.reading.numbers.vocabulary)
+
+    def _list(self, path: KeyPath, labels: Sequence[str]) -> Domain:
+        try:
+            numbers = [self._number(label) for label in labels]
+        except Mistake:
+            self.reading.check_distinct(path, labels, "value")
+            return named_domain(labels, self.vocabulary)
+        self.reading.check_distinct(path, [show(number) for number in numbers], "value")
+        return numeric_domain(numbers, labels)
+
+    def _range(self, path: KeyPath, text: str, limit: str) -> Domain:
+        span, has_step, step_text = text.partition(" step ")
+        ends = _DOTS.split(span)
+        if len(ends) != 2:
+            close = did_you_mean(text, self.words)
+            advice = close if close.startswith("Did") else "Write 0..9, 0..1 step 1/4, or a list in [ ]."
+            raise Mistake(f"cannot read '{text[:80]}' as a set of values", advice)
+        low, high = map(self._number, ends)
+        step = self._number(step_text) if has_step else Fraction(1)
+        if step <= 0 or high < low:
+            message = f"the range from {show(low)} to {show(high)} in steps of {show(step)} is empty"
+            raise Mistake(message, "Put the smaller end first, and make the step positive.")
+        steps = round((high - low) / step)
+        location = self.reading.document.locate(path)
+        self.reading.limits.check(limit, steps + 1, f"the range has {steps + 1:,} values", location)
+        if abs((high - low) / step - steps) > 1e-9:
+            message = f"steps of {show(step)} from {show(low)} do not land on {show(high)}"
+            raise Mistake(message, "Change the end, or give a step, as in 0..1 step 1/4.")
+        unit = math.lcm(low.denominator, step.denominator)
+        if unit * max(abs(low), abs(high), step, 1) < 2**53:  # then each value is the float nearest to it
+            return numeric_domain((int(low * unit) + int(step * unit) * np.arange(steps + 1)) / unit)
+        return numeric_domain(np.linspace(float(low), float(high), steps + 1))

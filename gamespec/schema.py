@@ -1,0 +1,36 @@
+"""The JSON Schema of specs, for completion and checking in editors."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+
+from gamespec.kinds import KINDS, import_kind
+
+
+class _Generator(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False  # it would only repeat the key
+
+
+def json_schema() -> dict[str, Any]:
+    """It knows keys and shapes. What needs arithmetic, such as a sum of probabilities, is left to `load`."""
+    models = {kind: import_kind(kind).model for kind in KINDS}
+    references, definitions = models_json_schema(
+        [(model, "validation") for model in models.values()], schema_generator=_Generator
+    )
+    return {
+        "$schema": _Generator.schema_dialect,
+        "title": "gamespec game",
+        "type": "object",
+        "required": ["kind"],
+        "properties": {"kind": {"enum": list(KINDS), "description": "How the game is written."}},
+        # Unlike oneOf, this lets an editor complain about only the kind that was chosen.
+        "allOf": [
+            {
+                "if": {"properties": {"kind": {"const": kind}}, "required": ["kind"]},
+                "then": references[model, "validation"],
+            }
+            for kind, model in models.items()
+        ],
+        **definitions,
+    }
