@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from gamespec.analysis.exports import parallel_env as parallel_env
     from gamespec.analysis.exports import save as save
     from gamespec.analysis.exports import state_graph as state_graph
+    from gamespec.analysis.evaluation import evaluate as evaluate
     from gamespec.analysis.learning import learn as learn
+    from gamespec.analysis.solving import solve as solve
     from gamespec.analysis.verification import verify as verify
     from gamespec.errors import GamespecError as GamespecError
     from gamespec.game import Game as Game
@@ -27,6 +29,8 @@ if not Path(__file__).with_name("solvers").is_dir():
 
 # Names load on first use, so that `import gamespec` pulls in nothing heavy.
 _HOMES = {
+    "evaluate": "analysis.evaluation",
+    "solve": "analysis.solving",
     "from_openspiel": "interop.openspiel",
     "parallel_env": "analysis.exports",
     "save": "analysis.exports",

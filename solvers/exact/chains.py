@@ -5,7 +5,7 @@ chains that mix, and a sparse LU with long cycles, so they are tried in that ord
 be trusted: a Bellman sweep certifies whatever is made of the answer.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from gamespec.jit import kernel
 from gamespec.solvers.exact.model import Indices, Model, Policy, chance_at, joint_at, reward_size
 
 FACTOR_AT_ONCE = 300  # states: an LU this small is cheap even when it fills in
+FACTOR_WORK = 3e10  # multiplications
 KRYLOV_STEPS = 200
 ENDLESS = "some way of playing never ends the stage, so returns are not finite; set a horizon or a discount"
 
@@ -44,6 +45,11 @@ class Chain(NamedTuple):
         return self._replace(start=start, target=source[order], weight=self.weight[order])
 
 
+class Solved(NamedTuple):
+    values: Floats
+    circulates: bool  # play returns to states often enough to make Gauss-Seidel slow
+
+
 def build_chain(model: Model, own: Policy, others: Policy, layer: int = 0) -> Chain:
     """The chain of two policies that fill all the seats between them."""
     states, room = len(model.row_reward) // model.joint_count, len(model.next_state)
@@ -53,7 +59,7 @@ def build_chain(model: Model, own: Policy, others: Policy, layer: int = 0) -> Ch
     return chain._replace(target=target[: start[-1]], weight=chain.weight[: start[-1]])
 
 
-def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) -> Floats:
+def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) -> Solved:
     """Improve `guess` until its residual has fallen by the factor `reduction`, or to rounding."""
     if chain.leaving.min() <= 0.0:
         raise ConvergenceError(ENDLESS)
@@ -65,14 +71,17 @@ def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) ->
         if change > 0.6 * previous:
             break
     if change <= max(goal, 4e-16 * np.abs(found).max()):
-        return found
-    if len(found) > FACTOR_AT_ONCE and (step := _krylov(chain, right, found, goal / change)) is not None:
-        return found + step
-    return _factor(chain, right)
+        return Solved(found, False)
+    if len(found) <= FACTOR_AT_ONCE:
+        return Solved(_factor(_matrix(chain), right), True)
+    step, done = _krylov(chain, right, found, goal / change)
+    if not done and _fills_little(system := _matrix(chain)):
+        return Solved(_factor(system, right), True)
+    return Solved(found + step, True)
 
 
-def _krylov(chain: Chain, right: Floats, guess: Floats, reduction: float) -> Floats | None:
-    """What to add to `guess`, by BiCGSTAB on the fixed-point equation of Gauss-Seidel. None if it stalls."""
+def _krylov(chain: Chain, right: Floats, guess: Floats, reduction: float) -> tuple[Floats, bool]:
+    """What to add to `guess`, by BiCGSTAB on Gauss-Seidel's fixed-point equation, and whether that will do."""
     from scipy.sparse.linalg import LinearOperator, bicgstab
 
     def shrinkage(vector: Floats, source: Floats) -> Floats:
@@ -84,22 +93,38 @@ def _krylov(chain: Chain, right: Floats, guess: Floats, reduction: float) -> Flo
     residual = -shrinkage(guess, right)
     unit = np.abs(residual).max()  # SciPy's tests for a breakdown are absolute
     if unit == 0.0:
-        return zeros
+        return zeros, True
+    residual /= unit
     system = LinearOperator((len(guess),) * 2, lambda vector: shrinkage(vector, zeros), dtype=np.float64)
     with np.errstate(all="ignore"):
-        step, _ = bicgstab(system, residual / unit, rtol=max(reduction, 1e-14), maxiter=KRYLOV_STEPS)
-        left = np.abs(shrinkage(step, zeros) - residual / unit).max()
-    return step * unit if left <= max(np.sqrt(reduction), 1e-6) else None
+        step, _ = bicgstab(system, residual, rtol=max(reduction, 1e-14), maxiter=KRYLOV_STEPS)
+        left = np.linalg.norm(shrinkage(step, zeros) - residual) / np.linalg.norm(residual)
+    return step * unit if left < 1.0 else zeros, bool(left <= max(2 * reduction, 1e-6))
 
 
-def _factor(chain: Chain, right: Floats) -> Floats:
+def _matrix(chain: Chain) -> Any:
     from scipy.sparse import csc_array
-    from scipy.sparse.linalg import splu
 
-    states = np.arange(len(right))
+    states = np.arange(len(chain.leaving))
     rows = np.concatenate([np.repeat(states, np.diff(chain.start)), states])
     places = rows, np.concatenate([chain.target, states])
-    system = csc_array((np.concatenate([-chain.weight, chain.leaving]), places))
+    return csc_array((np.concatenate([-chain.weight, chain.leaving]), places))
+
+
+def _fills_little(system: Any) -> bool:
+    """Whether an LU will be quick: the chain is all but deterministic, or can be ordered into a band."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    states, entries = system.shape[0], system.tocoo()
+    if system.nnz <= 2 * states + 2000:
+        return True
+    place = np.argsort(reverse_cuthill_mckee(system))
+    return bool(states * float(np.abs(place[entries.row] - place[entries.col]).max()) ** 2 <= FACTOR_WORK)
+
+
+def _factor(system: Any, right: Floats) -> Floats:
+    from scipy.sparse.linalg import splu
+
     try:
         # The matrix is diagonally dominant. Keeping to the diagonal keeps huge values out of other states.
         found: Floats = splu(system, diag_pivot_thresh=0.0).solve(right)

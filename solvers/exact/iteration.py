@@ -4,8 +4,8 @@ With a horizon: backward induction, one layer per step left, up to the horizon o
 
 Without one: sweeps in place until one changes nothing. When they make slow progress, the values of the
 current strategies are solved for directly. For one decision maker that is policy iteration, and for a
-minimax it is Newton's method, which can cycle; if it does, the step becomes the exact best response to the
-current punishment (Hoffman and Karp), which cannot.
+minimax it is Newton's method, which can cycle. So its steps are halved while they do not help, and are then
+interspersed with exact best responses to the current punishment (Hoffman and Karp), which converge from above.
 
 Either way, let e be the largest distance between a stored value and the bracket that its strategies give,
 rounding included. No stage lasts more than T steps on average, so every value is within e T of the truth,
@@ -26,12 +26,13 @@ from gamespec.parallel import Progress, map_in_threads, silent
 from gamespec.solvers.exact.chains import ENDLESS, Chain, build_chain, solve_chain
 from gamespec.solvers.exact.model import Model, listed, nobody, offsets, others_of, planned, weighted_model
 from gamespec.solvers.exact.sweep import MAXIMISE, MINIMAX, PLAN, Span, Tables, Task, new_scratch, sweep
-from gamespec.solvers.exact.values import EPSILON, Values, certified, without_repeats
+from gamespec.solvers.exact.values import EPSILON, Values, certified, noise, without_repeats
 
-SETTLED = 4 * EPSILON
+SETTLED = 16 * EPSILON
 WORK_PER_CALL = 20_000_000  # outcomes that a kernel may read before it returns to Python
 WORK_PER_THREAD = 1_000_000
-NEWTON_PATIENCE = 6
+PATIENCE = 16  # sweeps without progress before a safer step is taken
+SAFE_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,14 @@ class Iteration:
             return self._induct(model, task, self.game.horizon, label)
         plain = task._replace(kind=MAXIMISE) if task.kind == PLAN else task
         tables = self.new_tables(plain, 1, strategies=task.kind == MINIMAX)
-        settle = self._converge(model, plain, tables, label)
-        chain = self._chain(model, plain, tables)
-        size = tables.size[0, :-1]
-        np.maximum(size, solve_chain(chain, chain.reward_size, np.zeros_like(size), 1e-2), out=size)
+        self._converge(model, plain, tables, label)
+        # What each state's residual can do to the states before it counts towards their noise.
+        chain, size, precision = self._chain(model, plain, tables), tables.size[0, :-1], noise(self.duration)
+        sources = chain.reward_size + tables.error / precision
+        np.maximum(size, solve_chain(chain, sources, np.abs(tables.value[0, :-1]), 0.05).values, out=size)
         if task.kind == PLAN:
-            self._fewest_steps(
-                model, task._replace(tie=min(task.tie + settle * self.duration, 1e-11)), tables
-            )
-        return self._certified(tables.value, tables.size[0], tables.error.max(), settle, label), tables.choice
+            self._fewest_steps(model, task._replace(tie=min(precision, 1e-11)), tables)
+        return self._certified(tables.value, tables.size[0], tables.error.max(), 0.0, label), tables.choice
 
     @cached_property
     def duration(self) -> float:
@@ -96,7 +96,7 @@ class Iteration:
         tables = self.new_tables(task, room + 1)
         edges = np.linspace(0, states, min(1 + work // WORK_PER_THREAD, states) + 1).astype(int).tolist()
         stride = max(1, WORK_PER_CALL // work) if len(edges) == 2 else 1
-        settle = 4 * SETTLED if task.kind == MINIMAX else 0.0  # mixed strategies jitter in the last digits
+        settle = SETTLED if task.kind == MINIMAX else 0.0  # mixed strategies jitter in the last digits
 
         def run(span: Span) -> tuple[int, float, float]:
             return sweep(model, task, tables, span, new_scratch(task))
@@ -117,38 +117,49 @@ class Iteration:
         values = self._certified(tables.value[: layer + 1], tables.size[layer % 2], worst, settle, label)
         return values, without_repeats(tables.choice[1 : layer + 1])
 
-    def _converge(self, model: Model, task: Task, tables: Tables, label: str) -> float:
-        """Iterate in place from the values in `tables`. Returns the relative change that was let go."""
+    def _converge(self, model: Model, task: Task, tables: Tables, label: str) -> None:
+        """Iterate in place, from the values in `tables`, until a sweep changes nothing."""
         states, scratch = self.game.state_count, new_scratch(task)
         value, size = tables.value[0, :-1], tables.size[0, :-1]
-        settle, previous, least, stalled, cycling = SETTLED, np.inf, np.inf, 0, False
+        previous, least, stalled, lenience = np.inf, np.inf, 0, 0
+        ceiling, circulates = np.full(states, np.inf), len(model.next_state) > 1.5 * len(model.row_reward)
+        model = model._replace(weights=np.empty(0))  # sizes can do without the players' own rewards here
         for sweeps in count(1):
-            # A floor under the sizes lets values that tend to 0 count as converged.
-            floor = 1e-9 * float(np.abs(value, out=size).max()) + 1e-300
-            span = Span(sweeps, sweeps, 0, states, sweeps % 2 == 1, settle=settle, floor=floor)
-            change = _finite(label, sweep(model, task, tables, span, scratch)[1])
-            if change == 0.0:
-                break
+            # A floor under the sizes lets values that tend to 0 converge.
+            largest = float(np.abs(value, out=size).max())
+            settle, floor = SETTLED * 2**lenience, largest * min(1e-9 * 1e3**lenience, 1.0)
+            # Updating in place carries news far, but where play circulates it misleads the choices.
+            frozen = circulates and task.kind != MINIMAX and not stalled and previous > 1e-7 * largest
+            span = Span(sweeps, sweeps, 0, states, sweeps % 2 == 1, frozen, settle, floor)
+            _, change, residual = sweep(model, task, tables, span, scratch)
+            if frozen:
+                change = residual
+                tables.changed[:-1] = 3
+                if change <= SETTLED * size.min():
+                    return
+            elif change == 0.0:
+                return
+            _finite(label, change)
             self.progress(label, sweeps, None)
             stalled = 0 if change < 0.9 * least else stalled + 1
-            least = min(least, change)
             if stalled > 500 + 2 * states:
                 raise ConvergenceError(f"the {label} did not converge in {sweeps:,} sweeps")
-            if stalled >= 2 and change < 1e-11:  # rounding allows no better
-                settle *= 2
-            elif change > 0.1 * previous or sweeps > 2:
-                cycling = cycling or (task.kind == MINIMAX and stalled >= NEWTON_PATIENCE)
-                if cycling:
-                    better = self._response_values(model, task, tables, label)
+            if stalled and change < 1e-12 * largest:  # rounding allows no better
+                lenience = min(lenience + 1, 12)
+            elif frozen or sweeps > 2 or change > 0.1 * previous:
+                if task.kind == MINIMAX and stalled % (PATIENCE + SAFE_STEPS) >= PATIENCE:
+                    better = ceiling = np.minimum(ceiling, self._response_values(model, task, tables, label))
                 else:
                     chain = self._chain(model, task, tables)
-                    reduction = min(change, 1e-2) if stalled < NEWTON_PATIENCE else 0.0
-                    better = solve_chain(chain, chain.reward, value, reduction)
+                    reduction = change / max(largest, 100 * change) if stalled < PATIENCE else 0.0
+                    better, slow = solve_chain(chain, chain.reward, value, reduction)
+                    circulates = slow or (circulates and sweeps > 2)
+                    if task.kind == MINIMAX and stalled:
+                        better = np.minimum(ceiling, 0.5 * (value + better))
                 moved = np.abs(better - value) > settle * (size + floor)
                 np.copyto(value, better, where=moved)
                 tables.changed[:-1] |= moved * np.uint8(1 << sweeps % 2)
-            previous = change
-        return settle
+            previous, least = change, min(least, change)
 
     def _response_values(self, model: Model, task: Task, tables: Tables, label: str) -> Floats:
         """The most that the maximiser can get against the current punishment."""
@@ -173,12 +184,12 @@ class Iteration:
         steps, ones = tables.steps[0, :-1], np.ones(states)
         known = np.full(states, np.inf)
         for sweeps in count(1):
-            exact = solve_chain(self._chain(model, task, tables), ones, steps, 1e-14)
+            exact = solve_chain(self._chain(model, task, tables), ones, steps, 1e-14).values
             if not (exact < known * (1.0 - 1e-9)).any() or sweeps > 500 + 2 * states:
                 return
             steps[:] = known = exact
             before = tables.choice.copy()
-            span = Span(sweeps, sweeps, 0, states, sweeps % 2 == 1, skip_unchanged=False, frozen=True)
+            span = Span(sweeps, sweeps, 0, states, sweeps % 2 == 1, frozen=True)
             sweep(model, task, tables, span, scratch)
             if np.array_equal(before, tables.choice):
                 return

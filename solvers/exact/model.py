@@ -151,6 +151,29 @@ def row_value(model: Model, row: int, later: Floats) -> float:
 
 
 @inlined
+def state_values(model: Model, state: int, later: Floats, backwards: bool, out: Floats) -> None:
+    """`row_value` of every joint action. Going the way that the sweep goes lets the processor prefetch."""
+    count = model.joint_count
+    first, one = np.uint64(state * count), np.uint64(1)
+    if len(model.next_state) == len(model.row_reward):
+        for joint in range(np.uint64(count)):
+            out[joint] = (
+                model.row_reward[first + joint] + model.discount * later[model.next_state[first + joint]]
+            )
+        return
+    for place in range(count):
+        joint = np.uint64(count - 1 - place if backwards else place)
+        outcome, end = (
+            np.uint64(model.row_start[first + joint]),
+            np.uint64(model.row_start[first + joint + one]),
+        )
+        total = model.probability[outcome] * later[model.next_state[outcome]]
+        while (outcome := outcome + one) < end:  # LLVM would unroll a `for`, which slows short rows
+            total += model.probability[outcome] * later[model.next_state[outcome]]
+        out[joint] = model.row_reward[first + joint] + model.discount * total
+
+
+@inlined
 def reward_size(model: Model, outcome: int) -> float:
     """The weighted reward, had nothing cancelled."""
     size = 0.0

@@ -67,7 +67,7 @@ def occupancy(game: Game, play: Play, layers: int = 1) -> Floats:
     visits, mass = np.zeros((layers, game.state_count)), np.array(game.start)
     if game.horizon is None:
         backwards = build_chain(model, policy, nobody()).reversed()
-        visits[-1] = np.maximum(solve_chain(backwards, mass, mass, 1e-14), 0.0)
+        visits[-1] = np.maximum(solve_chain(backwards, mass, mass, 1e-14).values, 0.0)
         return visits
     built = None
     for step in range(game.horizon):

@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 from gamespec.array_types import Floats, Ints, Longs
 from gamespec.jit import inlined, kernel
 from gamespec.solvers.exact.matrix_game import is_open, mixed_bracket, new_workspace, pure_bracket
-from gamespec.solvers.exact.model import Model, Policy, chance_at, continuation, joint_at, row_size, row_value
+from gamespec.solvers.exact.model import (
+    Model,
+    Policy,
+    chance_at,
+    continuation,
+    joint_at,
+    row_size,
+    row_value,
+    state_values,
+)
 
 MAXIMISE = 0  # the first best choice
 PLAN = 1  # among the best choices, the fewest expected steps, then the first
@@ -50,13 +59,13 @@ class Span(NamedTuple):
     first_state: int
     end_state: int
     backwards: bool = False
-    skip_unchanged: bool = True
-    frozen: bool = False  # choose strategies, but keep every value and size
+    frozen: bool = False  # choose strategies in every state, but keep every value and size
     settle: float = 0.0  # a change this small, relative to size + floor, is not made
-    floor: float = 1e-300
+    floor: float = 0.0
 
 
 class Scratch(NamedTuple):
+    worth: Floats  # of each own choice, or for MINIMAX of each joint action
     payoff: Floats
     maximiser: Floats
     minimiser: Floats
@@ -69,7 +78,12 @@ def new_scratch(task: Task) -> Scratch:
     columns = others if task.kind == MINIMAX else 1
     rows = np.empty(others, dtype=np.int64)
     return Scratch(
-        np.empty((own, columns)), np.empty(own), np.empty(others), rows, new_workspace(own, columns)
+        np.empty(own * columns),
+        np.empty((own, columns)),
+        np.empty(own),
+        np.empty(others),
+        rows,
+        new_workspace(own, columns),
     )
 
 
@@ -77,15 +91,15 @@ def new_scratch(task: Task) -> Scratch:
 def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch) -> tuple[int, float, float]:
     """Back up the span's layers, stopping early at a fixed point.
 
-    Returns the last layer done, its largest relative change, and the largest error met (NaN on failure).
+    Returns the last layer done, its largest change, and the largest error met (NaN on failure).
     """
     change = worst = 0.0
     policy_layers = max(len(task.others.joints), len(task.others.chances))
     in_place = len(tables.value) == 1
     # With few rows to read, finding out whether a state can be skipped costs as much as the backup.
-    skips = span.skip_unchanged and (task.kind == MINIMAX or len(task.own) == model.joint_count)
+    reads_all = task.kind == MINIMAX or len(task.own) == model.joint_count
     for layer in range(span.first_layer, span.last_layer + 1):
-        skipping = skips and layer > policy_layers
+        skipping = reads_all and not span.frozen and layer > policy_layers
         later, value = tables.value[(layer - 1) % len(tables.value)], tables.value[layer % len(tables.value)]
         later_size, size = tables.size[(layer - 1) % len(tables.size)], tables.size[layer % len(tables.size)]
         later_steps = tables.steps[(layer - 1) % len(tables.steps)]
@@ -107,14 +121,18 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
                 if task.kind == PLAN:
                     steps[state] = later_steps[state]
             else:
+                if reads_all:
+                    state_values(model, state, later, span.backwards, scratch.worth)
                 if task.kind == MINIMAX:
-                    lower, upper, new_size = _play(model, task, state, later, later_size, scratch)
+                    lower, upper, new_size = _play(model, task, state, later_size, scratch)
                     _keep_strategies(tables, state, scratch)
                     best = 0.5 * (lower + upper)
                 else:
                     count = _gather(model, task.others, layer - 1, state, scratch)
-                    chosen = _best_choice(model, task.own, count, later, scratch)
-                    best = upper = scratch.payoff[chosen, 0]
+                    if not reads_all:
+                        _choice_values(model, task.own, count, later, scratch)
+                    chosen = _first_best(scratch.worth, len(task.own))
+                    best = upper = scratch.worth[chosen]
                     new_size = 0.0
                     for k in range(count):
                         row = scratch.rows[k] + task.own[chosen]
@@ -124,16 +142,16 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
                         chosen, fewest = _break_tie(
                             model, task, best - margin, later_size, later_steps, scratch
                         )
-                        moved = abs(fewest - later_steps[state]) / fewest
+                        moved = abs(fewest - later_steps[state])
                         steps[state] = fewest
-                    lower = scratch.payoff[chosen, 0]
+                    lower = scratch.worth[chosen]
                     choice[state] = chosen
                 if not np.isfinite(best):
                     return layer, np.nan, np.nan
                 if not span.frozen:
                     scale = max(new_size, abs(best))
                     if abs(best - stored) > span.settle * (scale + span.floor):
-                        moved = max(moved, abs(best - stored) / (scale + span.floor))
+                        moved = max(moved, abs(best - stored))
                         stored = best
                 tables.error[state] = max(upper - stored, stored - lower, 0.0)
                 worst = max(worst, tables.error[state])
@@ -168,17 +186,20 @@ def _gather(model: Model, others: Policy, layer: int, state: int, scratch: Scrat
 
 
 @inlined
-def _best_choice(model: Model, own: Ints, count: int, later: Floats, scratch: Scratch) -> int:
-    """Leave each choice's value in the scratch, and return the first best."""
-    chosen, best = 0, -np.inf
-    first_row, first_chance = scratch.rows[0], scratch.minimiser[0]
+def _choice_values(model: Model, own: Ints, count: int, later: Floats, scratch: Scratch) -> None:
     for i in range(len(own)):
-        total = first_chance * row_value(model, first_row + own[i], later)
-        for k in range(1, count):
+        total = 0.0
+        for k in range(count):
             total += scratch.minimiser[k] * row_value(model, scratch.rows[k] + own[i], later)
-        scratch.payoff[i, 0] = total
-        if total > best:
-            chosen, best = i, total
+        scratch.worth[i] = total
+
+
+@inlined
+def _first_best(worth: Floats, count: int) -> int:
+    chosen, best = 0, -np.inf
+    for i in range(count):
+        if worth[i] > best:
+            chosen, best = i, worth[i]
     return chosen
 
 
@@ -189,7 +210,7 @@ def _break_tie(
     """Among choices worth `good`, up to their own noise: the first of the quickest, and its steps."""
     chosen, fewest = 0, np.inf
     for i in range(len(task.own)):
-        row, shortfall = scratch.rows[0] + task.own[i], good - scratch.payoff[i, 0]
+        row, shortfall = scratch.rows[0] + task.own[i], good - scratch.worth[i]
         if shortfall <= 0.0 or (
             shortfall <= task.tie * task.largest and shortfall <= task.tie * row_size(model, row, later_size)
         ):
@@ -201,25 +222,26 @@ def _break_tie(
 
 @inlined
 def _play(
-    model: Model, task: Task, state: int, later: Floats, later_size: Floats, scratch: Scratch
+    model: Model, task: Task, state: int, later_size: Floats, scratch: Scratch
 ) -> tuple[float, float, float]:
     """Solve the state's matrix game. Returns its bracket, and the size of the entries in play."""
     payoff, maximiser, minimiser = scratch.payoff, scratch.maximiser, scratch.minimiser
     first, theirs = state * model.joint_count, task.others.joints[0, 0]
     for i in range(len(task.own)):
         for k in range(len(theirs)):
-            payoff[i, k] = row_value(model, first + task.own[i] + theirs[k], later)
+            payoff[i, k] = scratch.worth[np.uint32(task.own[i] + theirs[k])]
     lower, upper = pure_bracket(payoff, maximiser, minimiser)
+    width = size = 0.0
     if is_open(lower, upper):
+        width = upper - lower  # the simplex is accurate relative to this
         lower, upper = mixed_bracket(payoff, lower, upper, maximiser, minimiser, scratch.workspace)
-    size = 0.0
     for i in range(len(task.own)):
         if maximiser[i] > 0.0:
             for k in range(len(theirs)):
                 if minimiser[k] > 0.0:
                     row = first + task.own[i] + theirs[k]
                     size += maximiser[i] * minimiser[k] * row_size(model, row, later_size)
-    return lower, upper, size
+    return lower, upper, max(size, width)
 
 
 @inlined

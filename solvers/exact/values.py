@@ -79,7 +79,12 @@ def certified(
             "try a lower discount, a horizon or smaller rewards"
         )
     table.flags.writeable = False
-    return Values(game, table, size, NOISE + (relative + EPSILON) * duration, bound)
+    return Values(game, table, size, noise(duration, relative), bound)
+
+
+def noise(duration: float, relative: float = 0.0) -> float:
+    """A value's noise, as a share of its size, when each backup adds `relative` to its own rounding."""
+    return NOISE + (relative + EPSILON) * duration
 
 
 def without_repeats(plan: Ints) -> Ints:
