@@ -1,0 +1,71 @@
+"""Where compiled kernels are kept: in the user's cache folder, never beside the source."""
+
+import hashlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from platformdirs import user_cache_path
+
+_OWN_IMPORT = re.compile(rb"^from (gamespec[\w.]*) import", re.MULTILINE)
+
+
+class KernelCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        # numba reads the folder here; restoring it leaves the user's own numba code alone.
+        folder, users_folder = cache_root() / _fingerprint(function.__module__), numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(folder)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's own method first imports its whole compiler, which takes longer than solving a small game.
+        rtsys.initialize(context)
+        if (found := self._load_overload(signature, context)) is not None:
+            return found
+        from gamespec.first_run import compile_all_once
+
+        compile_all_once(cache_root(), str(context.codegen().magic_tuple()))
+        return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk costs the next run time, not this run its answer
+            super().save_overload(signature, compiled)
+
+
+@cache
+def cache_root() -> Path:
+    """NUMBA_CACHE_DIR or the user's cache folder. If that is read-only, a private temporary folder."""
+    preferred = Path(numba.config.CACHE_DIR or user_cache_path("gamespec")).absolute()
+    with suppress(OSError):
+        preferred.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=preferred).close()
+        return preferred
+    if sys.platform != "win32":
+        lasting = Path(tempfile.gettempdir(), f"gamespec-{os.getuid()}")
+        with suppress(OSError):
+            lasting.mkdir(0o700, exist_ok=True)
+            status = lasting.lstat()
+            if status.st_uid == os.getuid() and not status.st_mode & 0o077:  # it will hold code that we run
+                return lasting
+    return Path(tempfile.mkdtemp(prefix="gamespec-"))
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """Hash a module with all it imports from gamespec: numba's cache misses edits to a kernel's callees."""
+    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    header = source.partition(b"\ndef ")[0]
+    imported = sorted({name.decode() for name in _OWN_IMPORT.findall(header)} & sys.modules.keys())
+    return hashlib.sha256(source + "".join(map(_fingerprint, imported)).encode()).hexdigest()[:16]

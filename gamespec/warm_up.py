@@ -1,0 +1,58 @@
+"""Tiny jobs that between them call every kernel. The first run after an install does them all.
+
+Each job imports what it needs itself, so that a worker loads only its own share.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+import gamespec.first_run
+from gamespec.game import Game
+
+
+def work(index: int, count: int) -> None:
+    """Do one of `count` workers' shares."""
+    gamespec.first_run.is_worker = True
+    for share in SHARES[index::count]:
+        for job in share:
+            with suppress(Exception):  # whoever needs that kernel will compile it, and see the error
+                job()
+
+
+def _four_rooms() -> Game:
+    """A game with chance, whose symmetry takes a search: each room has a mirror image, and a twin."""
+    room = np.array([[[3, 2], [0, 4]], [[5, 0], [1, 1]]])
+    mirrored = room.transpose(1, 0, 2)[..., ::-1]
+    return Game.from_arrays(np.full((4, 2, 2, 5), 0.2), [room, mirrored] * 2, start=[0.25] * 4)
+
+
+def _check_symmetry_and_learn() -> None:
+    from gamespec.analysis.seating import prepare_training
+
+    prepare_training(_four_rooms(), "fcl", stages=1).match(0, 0).beliefs()
+
+
+def _solve() -> None:
+    from gamespec.solvers.exact.policies import occupancy
+    from gamespec.solvers.exact.solver import solve_game
+
+    game = _four_rooms()
+    occupancy(game, solve_game(game, None).plans[0])
+
+
+def _compile_each_kind() -> None:
+    from gamespec.kinds import KINDS
+    from gamespec.library import starter
+    from gamespec.loading import loads
+
+    for kind in KINDS:
+        loads(starter(kind))
+
+
+# Two shares that take about as long as each other, and have few kernels in common.
+SHARES: tuple[tuple[Callable[[], None], ...], ...] = (
+    (_check_symmetry_and_learn,),
+    (_solve, _compile_each_kind),
+)
