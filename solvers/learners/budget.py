@@ -1,18 +1,18 @@
 """How many stages a run gets by default. It follows from the game's size, never from its payoffs.
 
 Exploration should try each (state, joint action) often enough for values to travel back across a stage, and
-try those with chance in them `NOISY_WEIGHT` times as often, so that their noise averages out.
+try those with chance in them `NOISY_EFFORT` times as often, so that their noise averages out.
 """
 
 import math
 
 import numpy as np
-from gamespec.solvers.learners.experience import NOISY_WEIGHT
+from gamespec.solvers.learners.experience import NOISY_EFFORT
 from gamespec.solvers.learners.table_setup import span_of
 
 from gamespec.game import Game
 
-_FEWEST_STEPS, _FEWEST_NOISY_STEPS, _MOST_STEPS = 20_000, 400_000, 50_000_000
+_FEWEST_STEPS, _FEWEST_NOISY_STEPS, _MOST_STEPS = 20_000, 1_500_000, 50_000_000
 _FEWEST_STAGES = 2_000
 
 
@@ -22,7 +22,7 @@ def default_stages(game: Game) -> int:
     # A horizon is crossed exactly in that many rounds; a discount only geometrically.
     unbounded = span_of(None, game.discount if game.discount < 1 else 1 - max(ending, 1e-3))
     rounds = 10 + min(3 * (game.horizon or math.inf), 10 * unbounded) + (100 if noisy else 0)
-    steps = rounds * (game.row_count + (NOISY_WEIGHT - 1) * noisy)
+    steps = rounds * (game.row_count + (NOISY_EFFORT - 1) * noisy)
     steps = min(max(steps, _FEWEST_NOISY_STEPS if noisy else _FEWEST_STEPS), _MOST_STEPS)
     stages_a_step = min(1.0, ending + 1 - game.discount + 1 / (game.horizon or math.inf))
     stages = max(steps * stages_a_step, _FEWEST_STAGES)

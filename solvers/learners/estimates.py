@@ -35,7 +35,7 @@ class Estimator(Struct):
 
 
 def new_estimator(tables: Tables) -> Estimator:
-    frames, (states, _, layers) = tables.frames, tables.value.shape
+    frames, (_, layers, states) = tables.frames, tables.plans.shape
     players = len(tables.rewards)
     shared = tables.shared_frames > 1
     return Estimator(

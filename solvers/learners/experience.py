@@ -2,7 +2,8 @@
 
 Each (state, joint action) *pair* has a *novelty*: the larger of a bonus that falls with its tries and a share
 of the best novelty where it leads. Following it heads for the least-tried pairs, however far away. A pair
-that has shown two different outcomes needs more samples, so its bonus falls more slowly.
+that has shown two different outcomes needs more samples, so its bonus falls more slowly, and slowest while it
+might be the best of its state.
 """
 
 import numpy as np
@@ -12,7 +13,8 @@ from gamespec.solvers.learners.structs import Flags1, Floats1, Floats2, Ints1, L
 from gamespec.array_types import Floats
 from gamespec.jit import inlined, subroutine
 
-NOISY_WEIGHT = 12.0  # how many times more often a pair with chance in it is tried
+# How many times more often a pair with chance in it is tried: clearly beaten, as a rule, and in doubt.
+BEATEN_EFFORT, NOISY_EFFORT, DOUBTFUL_EFFORT = 5.0, 12.0, 50.0
 TRAVEL = 0.95  # the share of novelty that is felt one step earlier
 UNTRIED = 1e6
 
@@ -33,6 +35,7 @@ class Experience(Struct):
     edge_reward: Floats2  # [edge, player], the mean
     edge_count: int = 1
 
+    effort: Floats1  # [pair], if it is noisy
     novelty: Floats1  # [pair]
     level: Floats1  # [state]: no pair of the state is more novel
     cursor: Longs1  # [state]: where the search for a novel pair resumes
@@ -40,7 +43,7 @@ class Experience(Struct):
 
 def experience_size(setting: Setting) -> int:
     """In 8-byte numbers."""
-    return 3 * setting.pairs + (3 + setting.players) * setting.outcomes
+    return 6 * setting.pairs + (3 + setting.players) * setting.outcomes
 
 
 def new_experience(setting: Setting, seed: np.random.SeedSequence) -> Experience:
@@ -57,6 +60,7 @@ def new_experience(setting: Setting, seed: np.random.SeedSequence) -> Experience
         edge_target=np.zeros(edges, np.int32),
         edge_tries=np.zeros(edges, np.int64),
         edge_reward=np.zeros((edges, setting.players)),
+        effort=np.full(setting.pairs, NOISY_EFFORT),
         novelty=np.full(setting.pairs, UNTRIED),
         level=np.append(np.full(setting.states, UNTRIED), 0.0),
         cursor=np.random.default_rng(seed.spawn(1)[0]).integers(setting.joints, size=setting.states),
@@ -97,7 +101,7 @@ def update_novelty(seen: Experience, state: int, pair: int, target: int, at_hori
     bonus = 1.0 / seen.tries[pair]
     if seen.noisy[pair]:
         onward = 0.3 * onward + 0.7 * seen.novelty[pair]
-        bonus *= NOISY_WEIGHT
+        bonus *= seen.effort[pair]
     novelty = onward if onward > bonus * bonus else bonus * bonus
     seen.novelty[pair] = novelty
     if novelty > seen.level[state]:

@@ -7,6 +7,7 @@ from gamespec.solvers.learners.state_values import (
     publish_values,
     value_cooperation,
     value_duel,
+    weigh_doubts,
 )
 from gamespec.solvers.learners.step_size import rate
 from gamespec.solvers.learners.tables import FIRST_ROLE, STEPS, WELFARE, Tables
@@ -37,7 +38,10 @@ def joint_learn(tables: Tables, step: Step) -> None:
         settled = tables.version_used[pair] == tables.version[target] and not seen.noisy[pair]
         if tables.textbook or not settled:
             tables.version_used[pair] = tables.version[target]
-            _update(tables, state, pair, len(seen.visits) if at_horizon and tables.horizon_ends else target)
+            if at_horizon and tables.horizon_ends:
+                target = len(seen.visits)
+            steady, quick = _step_sizes(tables, state, pair, step.stage)
+            _update(tables, pair, target, steady, quick)
         elif tables.waiting[state] == 0:
             continue
         tables.waiting[state] += 1
@@ -46,9 +50,34 @@ def joint_learn(tables: Tables, step: Step) -> None:
             if tables.cooperates:
                 choose_greedy(tables, state)
                 value_cooperation(tables, state)
+                weigh_doubts(tables, state)
             for duel in tables.duels:
                 value_duel(tables, duel, state)
             publish_values(tables, state)
+
+
+@inlined
+def _step_sizes(tables: Tables, state: int, pair: int, stage: int) -> tuple[float, float]:
+    """For the channels that choose the plan, and for the rest. A pair without chance takes its target whole.
+
+    Targets start out biased, the more so the longer the chain of estimates behind them, so they must be
+    forgotten fast: high *inertia*. After the burn-in, welfare averages with low inertia, which wastes fewer
+    samples. The other channels keep forgetting, since their targets move whenever the plan does.
+    """
+    if not (tables.textbook or tables.seen.noisy[pair]):
+        return 1.0, 1.0
+    tries, chain = tables.seen.tries[pair], float(tables.longest_stage - 1)
+    inertia = chain / 3 if chain / 3 < tables.span else tables.span
+    if inertia < 10.0:
+        inertia = chain if chain < 10.0 else 10.0
+    quick = rate(tables.step_size, tries, tables.seen.visits[state], inertia)
+    if tables.textbook:
+        return quick, quick
+    if stage >= tables.burn_in and tries > 10.0 * inertia and tables.weight[pair]:
+        tables.weight[pair] += 1.0 / (1.0 + 0.15 * inertia)
+    else:
+        tables.weight[pair] = 1.0 / quick
+    return 1.0 / tables.weight[pair], quick
 
 
 @inlined
@@ -66,8 +95,8 @@ def _batch_is_full(tables: Tables, state: int) -> bool:
 
 
 @subroutine
-def _update(tables: Tables, state: int, pair: int, target: int) -> None:
-    rewards, signal, rates, seen = tables.rewards, tables.signal, tables.rates, tables.seen
+def _update(tables: Tables, pair: int, target: int, steady: float, quick: float) -> None:
+    rewards, signal, seen = tables.rewards, tables.signal, tables.seen
     welfare = 0.0
     for player in range(len(rewards)):
         welfare += rewards[player]
@@ -80,21 +109,13 @@ def _update(tables: Tables, state: int, pair: int, target: int) -> None:
     for duel in tables.duels:
         signal[duel.channel] = rewards[duel.player]
 
-    layers = len(rates)
-    if tables.textbook or seen.noisy[pair]:
-        # The longer the chain of estimates behind a target, the faster old targets must be forgotten.
-        chain = float(tables.longest_stage - 1)
-        inertia = chain / 3 if chain / 3 < tables.span else tables.span
-        if inertia < 10.0:
-            inertia = chain if chain < 10.0 else 10.0
-        for layer in range(layers):
-            bounded = layer < inertia and (layer < layers - 1 or tables.handover == 1.0)
-            own = float(layer) if bounded else inertia
-            rates[layer] = rate(tables.step_size, seen.tries[pair], seen.visits[state], own)
-    else:
-        for layer in range(layers):
-            rates[layer] = 1.0
+    if tables.cooperates and seen.noisy[pair]:
+        tables.chance_seen = True
+        top = tables.q.shape[2] - 1
+        surprise = welfare + tables.ahead[target, WELFARE, top] - tables.q[pair, WELFARE, top]
+        tables.spread[pair] += (surprise * surprise - tables.spread[pair]) * (quick if quick > 0.01 else 0.01)
     for channel in range(len(signal)):
         q, ahead, reward = tables.q[pair, channel], tables.ahead[target, channel], signal[channel]
-        for layer in range(layers):
-            q[layer] = (1.0 - rates[layer]) * q[layer] + rates[layer] * (reward + ahead[layer])
+        size = steady if tables.cooperates and channel < FIRST_ROLE else quick
+        for layer in range(len(q)):
+            q[layer] = (1.0 - size) * q[layer] + size * (reward + ahead[layer])

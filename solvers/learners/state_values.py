@@ -3,12 +3,15 @@
 import math
 
 from gamespec.solvers.exact.matrix_game import solve_matrix_game
+from gamespec.solvers.learners.experience import BEATEN_EFFORT, DOUBTFUL_EFFORT
 from gamespec.solvers.learners.randomness import below
 from gamespec.solvers.learners.tables import FIRST_ROLE, STEPS, WELFARE, Duel, Tables
 
-from gamespec.jit import subroutine
+from gamespec.jit import inlined, subroutine
 
-_TIE = 1e-11
+# What counts as a tie. Sampling noise would otherwise keep the plan flipping between equals, such as a joint
+# action and its mirror image, and the roles' values would never settle.
+_ROUNDING_TIE, _SAMPLING_TIE = 1e-11, 5e-4
 
 
 @subroutine
@@ -24,8 +27,11 @@ def choose_greedy(tables: Tables, state: int) -> None:
             welfare = q[pair, WELFARE]
             for layer in range(layers):
                 highest[layer] = welfare[layer] if welfare[layer] > highest[layer] else highest[layer]
+    tie = _SAMPLING_TIE if tables.chance_seen and not textbook else _ROUNDING_TIE
     for layer in range(layers):
-        highest[layer] -= _TIE * (tables.scale + abs(highest[layer]))
+        # Shared among the steps to come, so that a whole stage loses no more than one tie.
+        steps_ahead = 1.0 + tables.value[state, STEPS, layer]
+        highest[layer] -= _ROUNDING_TIE * tables.scale + tie * abs(highest[layer]) / steps_ahead
 
     tied = 0
     for joint in range(joints):
@@ -38,7 +44,7 @@ def choose_greedy(tables: Tables, state: int) -> None:
             welfare, steps = q[first + joint, WELFARE], q[first + joint, STEPS]
             for layer in range(layers):
                 better = (welfare[layer] >= highest[layer]) & (steps[layer] < fewest[layer])
-                fewest[layer] = steps[layer] * (1 - _TIE) if better else fewest[layer]
+                fewest[layer] = steps[layer] * (1 - tie) if better else fewest[layer]
                 greedy[layer] = joint if better else greedy[layer]
 
 
@@ -61,6 +67,18 @@ def value_cooperation(tables: Tables, state: int) -> None:
                     best = q[pair, channel, layer]
                 pair += stride
             value[state, channel, layer] = best
+
+
+@inlined
+def weigh_doubts(tables: Tables, state: int) -> None:
+    """Steer exploration to the noisy pairs whose welfare is within a few standard errors of the best."""
+    seen, top = tables.seen, len(tables.greedy) - 1
+    for pair in range(state * seen.joints, (state + 1) * seen.joints):
+        if tables.weight[pair]:
+            gap = tables.highest[top] - tables.q[pair, WELFARE, top]
+            doubt = 4.0 * tables.spread[pair] / tables.weight[pair]
+            share = doubt / (doubt + gap * gap) if doubt > 0.0 else 0.0
+            seen.effort[pair] = BEATEN_EFFORT + (DOUBTFUL_EFFORT - BEATEN_EFFORT) * share
 
 
 @subroutine

@@ -15,6 +15,7 @@ from gamespec.solvers.learners.tables import FIRST_ROLE, Duel, Frames, Image, Pu
 from gamespec.relabelling import Relabelling
 
 _MOST_LAYERS = 128
+_BURN_IN = 0.12  # as a share of the stages
 
 
 def span_of(horizon: int | None, discount: float) -> float:
@@ -101,6 +102,7 @@ def new_tables(
         discount=setting.discount * (1.0 if options.discount is None else options.discount),
         handover=1 / steps_on_top,
         span=min(span_of(setting.horizon, setting.discount), 1e4),
+        burn_in=int(_BURN_IN * setting.stages),
         cooperates=cooperates,
         tracked=tracked,
         duels=duels,
@@ -111,12 +113,13 @@ def new_tables(
         value=np.zeros(by_state),
         ahead=np.zeros(by_state),
         plans=np.zeros((len(frames.players), layers, setting.states), np.int32),
+        weight=np.zeros(setting.pairs),
+        spread=np.zeros(setting.pairs),
         waiting=np.zeros(setting.states, np.int64),
         version=np.ones(setting.states + 1, np.int64),
         version_used=np.zeros(setting.pairs, np.int64),
         rewards=np.zeros(setting.players),
         signal=np.zeros(channels),
-        rates=np.zeros(layers),
         highest=np.zeros(layers),
         fewest=np.zeros(layers),
         greedy=np.zeros(layers, np.int64),

@@ -77,8 +77,10 @@ class Tables(Struct):
     discount: float
     handover: float  # the chance that the top layer gives way at each step
     span: float  # how far ahead rewards matter, in steps
+    burn_in: int  # the stage at which estimates stop forgetting fast and start averaging
     longest_stage: int = 1
     scale: float = 0.0  # the largest reward seen
+    chance_seen: bool = False
     failed: bool = False  # a matrix game could not be solved
 
     cooperates: bool  # has WELFARE and STEPS
@@ -92,6 +94,8 @@ class Tables(Struct):
     value: Floats3  # [state, channel, layer]
     ahead: Floats3  # [state, channel, layer]: the discounted value of arriving from that layer
     plans: Ints3  # [role, layer, state]
+    weight: Floats1  # [pair]: how many samples its estimate is worth
+    spread: Floats1  # [pair]: the mean squared surprise in welfare
 
     # A state's values are formed anew after a batch of updates, and `version` counts their changes.
     waiting: Longs1  # [state]: updates since its tables first changed
@@ -100,7 +104,6 @@ class Tables(Struct):
 
     rewards: Floats1  # this and the rest are scratch
     signal: Floats1  # [channel]
-    rates: Floats1  # [layer]
     highest: Floats1  # [layer]
     fewest: Floats1  # [layer]
     greedy: Longs1  # [layer]
