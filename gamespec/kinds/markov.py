@@ -1,9 +1,11 @@
 """The `markov` kind: named states, each with a list of rules of which the first to match applies."""
 
 import math
+from bisect import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
@@ -212,10 +214,19 @@ class _Builder:
             pairs = list(zip(destination, numbers, strict=True))
         for name, chance in pairs:
             if name not in self.keys:
-                self.report((*path, name), f"unknown state '{name}'", did_you_mean(name, self.keys), key=True)
+                self.report((*path, name), f"unknown state '{name}'", self._suggest_state(name), key=True)
             elif chance > 0:
                 keys.append(self.keys[name])
                 chances.append(chance)
+
+    @cached_property
+    def _sorted_names(self) -> list[str]:
+        return sorted(self.keys)
+
+    def _suggest_state(self, name: str) -> str:
+        """Among its neighbours in the alphabet: comparing it with every state of a long file is slow."""
+        middle = bisect(self._sorted_names, name)
+        return did_you_mean(name, self._sorted_names[max(0, middle - 300) : middle + 300])
 
     def _match(self, state: str, patterns: tuple[Pattern, ...], chosen: Ints) -> bool:
         """Fill in the first rule that matches each joint action. Returns whether all is well."""

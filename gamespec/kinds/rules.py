@@ -94,11 +94,9 @@ class RulesRule:
             probability,
             reward,
         )
-        kept = (
-            array[:size] if 2 * size > most else array[:size].copy()
-            for array in (next_key, probability, reward)
-        )
-        return Outcomes(count, *kept)
+        if 2 * size < most:  # let go of the unused room
+            return Outcomes(count, next_key[:size].copy(), probability[:size].copy(), reward[:size].copy())
+        return Outcomes(count, next_key[:size], probability[:size], reward[:size])
 
 
 def build(spec: RulesSpec, reading: Reading) -> RulesRule:

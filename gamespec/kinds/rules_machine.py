@@ -220,12 +220,9 @@ class Machine:
                 message = f"{owner}'{one.name}' is out of range at {{}}"
                 self._fail(path, strays, message, advice, values[player], is_name=bool(one.domain.names))
             copy = player if one.personal else 0
-            if not one.personal and assigned.any():
-                if (clash := both(both(assigned, mask), members != copies[0])).any():
-                    advice = "Use an aggregate such as sum(x), or put the rule under `in_turn`."
-                    self._fail(
-                        path, clash, f"players set the shared '{one.name}' to different values", advice
-                    )
+            if assigned.any() and (clash := both(both(assigned, mask), members != copies[0])).any():
+                advice = "Use an aggregate such as sum(x), or put the rule under `in_turn`."
+                self._fail(path, clash, f"players set the shared '{one.name}' to different values", advice)
             copies[copy] = select(mask, members, copies[copy])
             assigned = assigned if one.personal else either(assigned, mask)
         return [Value(copy) for copy in copies]

@@ -83,6 +83,6 @@ class ValueReader:
             message = f"steps of {show(step)} from {show(low)} do not land on {show(high)}"
             raise Mistake(message, "Change the end, or give a step, as in 0..1 step 1/4.")
         unit = math.lcm(low.denominator, step.denominator)
-        if unit * max(abs(low), abs(high), step, 1) < 2**53:  # then each value is the float nearest to it
+        if unit * (abs(low) + abs(high) + step + 1) < 2**53:  # then each value is the float nearest to it
             return numeric_domain((int(low * unit) + int(step * unit) * np.arange(steps + 1)) / unit)
         return numeric_domain(np.linspace(float(low), float(high), steps + 1))

@@ -125,6 +125,9 @@ class Document:
             location = _location_after(self.text[: found.start() if found else 0], self.file)
             return Problem("the file holds a control character", location, "Save it as plain text.")
         mark, cause = error.problem_mark, str(error.problem)
+        if "nesting depth" in cause:  # libyaml looks ahead along a line, and can reach its own limit first
+            where = Location(self.file, mark.line + 1, mark.column + 1)
+            self.limits.check("nesting", 1000, "the nesting is 1,000 levels deep", where)
         line = self.lines[min(mark.line, len(self.lines) - 1)]
         advice = "Check the indentation, and put quotes around text that holds `: ` or starts with a symbol."
         if "\t" in line[: len(line) - len(line.lstrip())]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -147,6 +147,6 @@ def _keys_at(model: type[BaseModel], path: KeyPath) -> Iterator[str]:
     for part in path:
         for name, member in model.model_fields.items():
             if part == (member.alias or name):
-                model = next(_models_in(member.annotation), model)
+                model = next(_models_in(get_type_hints(model)[name]), model)
                 break
     return (member.alias or name for name, member in model.model_fields.items())
