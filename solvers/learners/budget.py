@@ -7,10 +7,10 @@ try those with chance in them `NOISY_EFFORT` times as often, so that their noise
 import math
 
 import numpy as np
-from gamespec.solvers.learners.experience import NOISY_EFFORT
-from gamespec.solvers.learners.table_setup import span_of
 
 from gamespec.game import Game
+from gamespec.solvers.learners.experience import NOISY_EFFORT
+from gamespec.solvers.learners.table_setup import span_of
 
 _FEWEST_STEPS, _FEWEST_NOISY_STEPS, _MOST_STEPS = 20_000, 1_500_000, 50_000_000
 _FEWEST_STAGES = 2_000

@@ -7,10 +7,10 @@ largest gain over all roles. The states that the plan reaches are those it has b
 import math
 
 import numpy as np
-from gamespec.solvers.learners.structs import Floats1, Ints1, Longs1, Longs2, Struct
-from gamespec.solvers.learners.tables import FIRST_ROLE, WELFARE, Tables
 
 from gamespec.jit import inlined, kernel
+from gamespec.solvers.learners.structs import Floats1, Ints1, Longs1, Longs2, Struct
+from gamespec.solvers.learners.tables import FIRST_ROLE, WELFARE, Tables
 
 _NOISE = 1e-9
 

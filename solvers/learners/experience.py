@@ -7,11 +7,11 @@ might be the best of its state.
 """
 
 import numpy as np
-from gamespec.solvers.learners.setting import Setting
-from gamespec.solvers.learners.structs import Flags1, Floats1, Floats2, Ints1, Longs1, Struct
 
 from gamespec.array_types import Floats
 from gamespec.jit import inlined, subroutine
+from gamespec.solvers.learners.setting import Setting
+from gamespec.solvers.learners.structs import Flags1, Floats1, Floats2, Ints1, Longs1, Struct
 
 # How many times more often a pair with chance in it is tried: clearly beaten, as a rule, and in doubt.
 BEATEN_EFFORT, NOISY_EFFORT, DOUBTFUL_EFFORT = 5.0, 12.0, 50.0

@@ -3,11 +3,11 @@
 import operator
 
 import numpy as np
+
+from gamespec.errors import InputError, Problem
 from gamespec.solvers.learners.agents import Agent
 from gamespec.solvers.learners.protocol import LearnerFactory, Seat
 from gamespec.solvers.strategies import SeatStrategy, Strategy
-
-from gamespec.errors import InputError, Problem
 
 _SEE_DOCS = (
     "A learner is a class with __init__(self, seat), act(self, state, step) and observe(self, transition)."

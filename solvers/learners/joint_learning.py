@@ -1,5 +1,6 @@
 """One step of the joint-action learner whose tables `tables` describes."""
 
+from gamespec.jit import inlined, subroutine
 from gamespec.solvers.learners.experience import record, update_novelty
 from gamespec.solvers.learners.setting import Step
 from gamespec.solvers.learners.state_values import (
@@ -11,8 +12,6 @@ from gamespec.solvers.learners.state_values import (
 )
 from gamespec.solvers.learners.step_size import rate
 from gamespec.solvers.learners.tables import FIRST_ROLE, STEPS, WELFARE, Tables
-
-from gamespec.jit import inlined, subroutine
 
 
 @inlined

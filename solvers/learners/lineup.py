@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
+
+from gamespec.errors import InputError, Problem, did_you_mean
+from gamespec.relabelling import Relabelling
 from gamespec.solvers.learners.agents import (
     Agent,
     FclTeam,
@@ -19,9 +22,6 @@ from gamespec.solvers.learners.options import BuiltIn
 from gamespec.solvers.learners.planner import PlannerTeam
 from gamespec.solvers.learners.protocol import LearnerFactory
 from gamespec.solvers.strategies import SeatStrategy, TeamStrategy
-
-from gamespec.errors import InputError, Problem, did_you_mean
-from gamespec.relabelling import Relabelling
 
 Entry: TypeAlias = BuiltIn | SeatStrategy | TeamStrategy | LearnerFactory
 """What fills a seat. The seats that hold one `TeamStrategy` object play it together."""

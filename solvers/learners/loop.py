@@ -1,5 +1,6 @@
 """The play loop. All its state is in `Play`, so it can stop after any step and go on later."""
 
+from gamespec.jit import kernel
 from gamespec.solvers.learners.joint_learning import joint_learn
 from gamespec.solvers.learners.policy_gradient import GradientLearner, gradient_act, gradient_learn
 from gamespec.solvers.learners.q_learning import QLearner, q_act, q_learn
@@ -10,8 +11,6 @@ from gamespec.solvers.learners.structs import Floats1, Struct
 from gamespec.solvers.learners.tables import Tables
 from gamespec.solvers.learners.team import Team, team_act, team_observe
 from gamespec.solvers.learners.world import World, begin_stage, resolve
-
-from gamespec.jit import kernel
 
 
 class Play(Struct):

@@ -5,6 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+
+from gamespec.array_types import Floats
+from gamespec.errors import ConvergenceError
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.relabelling import Relabelling
 from gamespec.solvers.learners.agents import Agent, Beliefs, Place
 from gamespec.solvers.learners.guests import Guest
 from gamespec.solvers.learners.lineup import Entry, group_seats, new_agent
@@ -19,12 +25,6 @@ from gamespec.solvers.learners.tables import Tables
 from gamespec.solvers.learners.team import Team
 from gamespec.solvers.learners.world import new_world
 from gamespec.solvers.strategies import Strategy
-
-from gamespec.array_types import Floats
-from gamespec.errors import ConvergenceError
-from gamespec.game import Game
-from gamespec.limits import DEFAULT_LIMITS, Limits
-from gamespec.relabelling import Relabelling
 
 Part = TypeVar("Part")
 

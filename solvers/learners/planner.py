@@ -8,15 +8,15 @@ it tries them on a seat that it punishes.
 from dataclasses import replace
 
 import numpy as np
+
+from gamespec.game import Game
+from gamespec.relabelling import Relabelling
 from gamespec.solvers.exact.solver import solve_game
 from gamespec.solvers.learners.agents import Beliefs, Place, TeamAgent, set_retaliation
 from gamespec.solvers.learners.options import PlannerOptions
 from gamespec.solvers.learners.randomness import new_stream
 from gamespec.solvers.learners.table_setup import count_layers, new_frames, new_tables, uniform_punishments
 from gamespec.solvers.learners.team import adopt_strategy, new_team
-
-from gamespec.game import Game
-from gamespec.relabelling import Relabelling
 
 _GROWTH = 1.15
 

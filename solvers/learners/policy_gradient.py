@@ -7,13 +7,13 @@ running sums per action replace a trajectory of unbounded length.
 import math
 
 import numpy as np
+
+from gamespec.jit import inlined, subroutine
 from gamespec.solvers.learners.options import GradientOptions
 from gamespec.solvers.learners.randomness import Stream, draw
 from gamespec.solvers.learners.setting import Setting, Step
 from gamespec.solvers.learners.structs import Floats1, Floats2, Longs1, Struct
 from gamespec.solvers.strategies import SeatStrategy
-
-from gamespec.jit import inlined, subroutine
 
 _MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's beta 1 and beta 2
 _BASELINE_RATE = 0.05

@@ -4,6 +4,8 @@ It does not see the step number, so reaching the horizon is not a terminal state
 """
 
 import numpy as np
+
+from gamespec.jit import inlined
 from gamespec.solvers.learners.options import QOptions
 from gamespec.solvers.learners.randomness import Stream, below
 from gamespec.solvers.learners.schedule import Schedule, advance_schedule, explores, new_schedule
@@ -11,8 +13,6 @@ from gamespec.solvers.learners.setting import Setting, Step
 from gamespec.solvers.learners.step_size import StepSize, new_step_size, rate
 from gamespec.solvers.learners.structs import Floats2, Longs1, Longs2, Struct
 from gamespec.solvers.strategies import SeatStrategy
-
-from gamespec.jit import inlined
 
 _INERTIA = 10.0
 

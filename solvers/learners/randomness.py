@@ -1,10 +1,10 @@
 """Seeded random streams for kernels (SplitMix64). Each owner has its own, so none disturbs another."""
 
 import numpy as np
-from gamespec.solvers.learners.structs import Struct
 
 from gamespec.array_types import Floats
 from gamespec.jit import inlined, subroutine
+from gamespec.solvers.learners.structs import Struct
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)

@@ -1,11 +1,10 @@
 """When a learner explores."""
 
+from gamespec.jit import inlined
 from gamespec.solvers.learners.options import Exploration
 from gamespec.solvers.learners.randomness import Stream, uniform
 from gamespec.solvers.learners.setting import Step
 from gamespec.solvers.learners.structs import Struct
-
-from gamespec.jit import inlined
 
 # Without a decay, exploration holds until the first share of the stages and falls to nothing by the second.
 HOLD_UNTIL, STOP_AT = 0.4, 0.8

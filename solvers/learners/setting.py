@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from gamespec.solvers.learners.structs import Floats1, Longs1, Struct
 
 from gamespec.array_types import Ints
 from gamespec.jit import inlined
 from gamespec.limits import Limits
+from gamespec.solvers.learners.structs import Floats1, Longs1, Struct
 
 
 @dataclass(frozen=True, kw_only=True)

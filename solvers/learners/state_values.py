@@ -2,12 +2,11 @@
 
 import math
 
+from gamespec.jit import inlined, subroutine
 from gamespec.solvers.exact.matrix_game import solve_matrix_game
 from gamespec.solvers.learners.experience import BEATEN_EFFORT, DOUBTFUL_EFFORT
 from gamespec.solvers.learners.randomness import below
 from gamespec.solvers.learners.tables import FIRST_ROLE, STEPS, WELFARE, Duel, Tables
-
-from gamespec.jit import inlined, subroutine
 
 # What counts as a tie. Sampling noise would otherwise keep the plan flipping between equals, such as a joint
 # action and its mirror image, and the roles' values would never settle.

@@ -1,8 +1,7 @@
 """How far an estimate moves towards each new target."""
 
-from gamespec.solvers.learners.structs import Struct
-
 from gamespec.jit import inlined
+from gamespec.solvers.learners.structs import Struct
 
 
 class StepSize(Struct):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+
+from gamespec.relabelling import Relabelling
 from gamespec.solvers.exact.matrix_game import new_workspace
 from gamespec.solvers.learners.experience import experience_size, new_experience
 from gamespec.solvers.learners.options import QOptions
@@ -11,8 +13,6 @@ from gamespec.solvers.learners.randomness import new_stream
 from gamespec.solvers.learners.setting import Setting
 from gamespec.solvers.learners.step_size import new_step_size
 from gamespec.solvers.learners.tables import FIRST_ROLE, Duel, Frames, Image, Punishment, Tables
-
-from gamespec.relabelling import Relabelling
 
 _MOST_LAYERS = 128
 _BURN_IN = 0.12  # as a share of the stages

@@ -7,6 +7,9 @@ writes the plan, the punishments and their lengths.
 from collections.abc import Iterable
 
 import numpy as np
+
+from gamespec.array_types import Ints
+from gamespec.jit import inlined, subroutine
 from gamespec.solvers.learners.estimates import Estimator, estimate
 from gamespec.solvers.learners.experience import Experience, most_novel_joint
 from gamespec.solvers.learners.options import Exploration
@@ -16,9 +19,6 @@ from gamespec.solvers.learners.setting import Setting, Step, layer_of
 from gamespec.solvers.learners.structs import Floats1, Ints2, Ints3, Longs1, Struct
 from gamespec.solvers.learners.tables import Punishment
 from gamespec.solvers.strategies import TeamStrategy
-
-from gamespec.array_types import Ints
-from gamespec.jit import inlined, subroutine
 
 NOBODY = -1
 

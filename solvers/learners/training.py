@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from gamespec.solvers.learners.lineup import Entry
-from gamespec.solvers.learners.match import Match
-from gamespec.solvers.learners.team import Team
 
 from gamespec.array_types import Floats, Longs
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.parallel import Progress, silent, thread_count
 from gamespec.relabelling import Relabelling
+from gamespec.solvers.learners.lineup import Entry
+from gamespec.solvers.learners.match import Match
+from gamespec.solvers.learners.team import Team
 
 _BINS = 100
 

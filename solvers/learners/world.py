@@ -1,12 +1,12 @@
 """The game's side of the play loop: the only part of it that holds the tensors."""
 
 import numpy as np
-from gamespec.solvers.learners.randomness import Stream, draw, uniform
-from gamespec.solvers.learners.setting import Step
-from gamespec.solvers.learners.structs import Floats1, Floats2, Ints1, Longs1, Struct
 
 from gamespec.game import Game
 from gamespec.jit import inlined
+from gamespec.solvers.learners.randomness import Stream, draw, uniform
+from gamespec.solvers.learners.setting import Step
+from gamespec.solvers.learners.structs import Floats1, Floats2, Ints1, Longs1, Struct
 
 NO_HORIZON = 2**62
 
