@@ -1,0 +1,137 @@
+"""The one compiler: a breadth-first search from any step rule to a `Game`.
+
+States are numbered in the order in which they are first met, which does not depend on the size of a batch.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gamespec.errors import InputError, LimitError, Problem
+from gamespec.game import Game
+from gamespec.key_table import KeyTable
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.parallel import Progress, silent
+from gamespec.step_rule import Header, StepRule
+from gamespec.termination import check_termination
+
+BATCH_ROWS = 1 << 17
+_MOST_OUTCOMES = np.iinfo(np.int32).max
+
+
+def compile_game(rule: StepRule, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent) -> Game:
+    """Enumerate the states that the start can reach, in any number of steps."""
+    header = rule.header
+    search = _Search(header, limits)
+    start_keys, start_chances = rule.start()
+    start_states = np.empty(len(start_keys), dtype=np.int32)
+    search.table.number(start_keys, start_states)
+    search.explore(rule, progress)
+    keys = search.table.keys.copy()
+    next_state = search.next_state.finish()
+    next_state[next_state < 0] = len(keys)
+    row_start = search.counts.finish()
+    labels = rule.label(keys)
+    game = Game(
+        players=header.players,
+        actions=header.actions,
+        start=np.bincount(start_states, start_chances, len(keys)).astype(np.float64),
+        row_start=np.cumsum(row_start, out=row_start),
+        next_state=next_state,
+        probability=search.probability.finish(),
+        reward=search.reward.finish(),
+        horizon=header.horizon,
+        discount=header.discount,
+        name=header.name,
+        description=header.description,
+        source=header.source,
+        kind=header.kind,
+        params=header.params,
+        expect=header.expect,
+        features=labels.features,
+        feature_names=labels.feature_names,
+        origin=labels.origin,
+    )
+    _check_rewards(game, header)
+    check_termination(game, header.location)
+    return game
+
+
+class _Column:
+    """An array that grows at its end. Resizing in place lets the allocator move pages and copy nothing."""
+
+    def __init__(self, dtype: DTypeLike, *width: int) -> None:
+        self._array: NDArray[Any] = np.empty((0, *width), dtype=dtype)
+        self.size = 0
+
+    def extend(self, count: int) -> NDArray[Any]:
+        """The new entries, to be filled before the next call, which may move them."""
+        self.size += count
+        if self.size > len(self._array):
+            self._resize(self.size + self.size // 8)
+        return self._array[self.size - count : self.size]
+
+    def finish(self) -> NDArray[Any]:
+        self._resize(self.size)
+        return self._array
+
+    def _resize(self, length: int) -> None:
+        self._array.resize((length, *self._array.shape[1:]), refcheck=False)
+
+
+class _Search:
+    def __init__(self, header: Header, limits: Limits) -> None:
+        self.header, self.limits = header, limits
+        self.joint_count = math.prod(map(len, header.actions))
+        self.table = KeyTable()
+        self.counts = _Column(np.int32)
+        self.counts.extend(1)[0] = 0
+        self.next_state = _Column(np.int32)
+        self.probability = _Column(np.float64)
+        self.reward = _Column(np.float64, len(header.players))
+
+    def explore(self, rule: StepRule, progress: Progress) -> None:
+        done, batch = 0, 1
+        self._check_size(done, 0)
+        while done < self.table.size:
+            keys = self.table.keys[done : done + batch]
+            outcomes = rule.step(keys)
+            done, size = done + len(keys), len(outcomes.next_key)
+            self._check_size(done, size)
+            self.table.number(outcomes.next_key, self.next_state.extend(size))
+            self._check_size(done, 0)
+            self.counts.extend(len(outcomes.count))[:] = outcomes.count
+            self.probability.extend(size)[:] = outcomes.probability
+            self.reward.extend(size)[:] = outcomes.reward
+            # Rows may have many outcomes each, so the last batch sizes the next.
+            batch = max(1, min(8 * batch, BATCH_ROWS * len(keys) // size))
+            progress("compiling states", done, None)
+
+    def _check_size(self, done: int, arriving: int) -> None:
+        states, location = self.table.size, self.header.location
+        # Each row of a state that is still waiting will have an outcome.
+        outcomes = self.next_state.size + arriving + (states - done) * self.joint_count
+        if states <= self.limits.states and outcomes <= min(self.limits.outcomes, _MOST_OUTCOMES):
+            return
+        self.limits.check("states", states, f"the game has {states:,} states or more", location)
+        what = f"the game has {outcomes:,} outcomes or more"
+        self.limits.check("outcomes", outcomes, what, location)
+        raise LimitError(
+            Problem(f"{what}, more than 32-bit indices can number", location, "Make it smaller.")
+        )
+
+
+def _check_rewards(game: Game, header: Header) -> None:
+    if math.isfinite(game.reward_scale):
+        return
+    outcome, player = divmod(int(np.isfinite(game.reward).argmin()), game.player_count)
+    row = int(np.searchsorted(game.row_start, outcome, side="right")) - 1
+    state, joint = divmod(row, game.joint_count)
+    message = (
+        f"the reward of {game.players[player]} is {game.reward[outcome, player]} in the state "
+        f"'{game.state_name(state)}' after the actions ({', '.join(game.joint_names(joint))})"
+    )
+    location = game.origin.locate(state, joint) or header.location
+    raise InputError(Problem(message, location, "Every reward must be a finite number."))
