@@ -40,7 +40,7 @@ class Evaluation(Result):
 
     @property
     def nash_conv(self) -> float:
-        """The sum of the best-response gains: 0 exactly when the policies are a Nash equilibrium of one stage."""
+        """The sum of the best-response gains: 0 exactly at a Nash equilibrium of one stage."""
         return sum(player.best_response_gain for player in self.players)
 
     def tables(self) -> tuple[Table, ...]:

@@ -83,7 +83,8 @@ class SeatReader:
         answers = np.empty((steps, len(states), len(self.actions)))
 
         def ask(step: int, place: int) -> Floats:
-            return self._answer(policy(observer.observe(self.seat, int(states[place]), step)), states[place])
+            state = int(states[place])
+            return self._answer(policy(observer.observe(self.seat, state, step)), state)
 
         for done, (step, place) in enumerate(np.ndindex(steps, len(states))):
             answers[step, place] = ask(step, place)
@@ -95,7 +96,7 @@ class SeatReader:
         for step, place in islice(cycle(divmod(at, len(states)) for at in spread), REPEATED_CALLS):
             if not np.allclose(ask(step, place), answers[step, place], rtol=0.0, atol=SUM_TOLERANCE):
                 self._refuse(
-                    f"gives different answers {self._place(states[place])}",
+                    f"gives different answers {self._place(int(states[place]))}",
                     "Return the probability of each action, not a sampled action.",
                 )
         return by_step[::-1]
@@ -137,9 +138,9 @@ class SeatReader:
         distinct, first, inverse = np.unique(actions, return_index=True, return_inverse=True)
         places = zip(distinct.tolist(), first % self.game.state_count, strict=True)
         indices = np.array([self._index(action, state) for action, state in places])
-        return (indices[inverse].reshape(*actions.shape, 1) == np.arange(len(self.actions))).astype(
-            np.float64
-        )
+        chances = np.zeros((*actions.shape, len(self.actions)))
+        np.put_along_axis(chances, indices[inverse].reshape(*actions.shape, 1), 1.0, axis=2)
+        return chances
 
     def _chances(self, given: NDArray[Any]) -> Floats:
         chances = given.astype(np.float64)
@@ -151,7 +152,7 @@ class SeatReader:
             self._refuse(
                 f"gives [{shown}] {self._place(int(state))}"
                 + (f" at step {step}" if len(chances) > 1 else ""),
-                "Probabilities must be at least 0 and sum to 1. Apply softmax to logits, and argmax to Q-values.",
+                "Probabilities must be at least 0 and sum to 1. Logits need a softmax, Q-values an argmax.",
             )
         chances /= totals
         return chances
@@ -161,7 +162,7 @@ class SeatReader:
         self.limits.check("table_bytes", needed, f"a table of the policy needs {needed:,} bytes")
 
     def _place(self, state: int) -> str:
-        return f"in state {self.game.state_name(int(state))}"
+        return f"in state {self.game.state_name(state)}"
 
     def _refuse(self, fault: str, advice: str | None = None) -> NoReturn:
         raise InputError(Problem(f"the policy of {self.game.players[self.seat]} {fault}", suggestion=advice))

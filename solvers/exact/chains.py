@@ -81,7 +81,7 @@ def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) ->
 
 
 def _krylov(chain: Chain, right: Floats, guess: Floats, reduction: float) -> tuple[Floats, bool]:
-    """What to add to `guess`, by BiCGSTAB on Gauss-Seidel's fixed-point equation, and whether that will do."""
+    """What to add to `guess`, by BiCGSTAB preconditioned with Gauss-Seidel, and whether that will do."""
     from scipy.sparse.linalg import LinearOperator, bicgstab
 
     def shrinkage(vector: Floats, source: Floats) -> Floats:

@@ -30,7 +30,8 @@ def largest_gain(
 ) -> Estimate:
     """A gain is the departing step's reward, plus the minimax value of the rest, less the plan's value."""
     states, first = game.state_count, np.flatnonzero(game.start)
-    walk = _Walk(*(np.zeros(shape, dtype=np.int32) for shape in ((2, states), 2, states + 1)), np.zeros(2))
+    frontier, filled, seen = (np.zeros(shape, dtype=np.int32) for shape in ((2, states), 2, states + 1))
+    walk = _Walk(frontier, filled, seen, np.zeros(2))
     walk.frontier[0, : len(first)], walk.filled[0], walk.seen[first] = first, len(first), 1
     sides = [_Side(values.table, values.size, values.precision) for values in (followed, punished)]
     own, others, horizon = offsets(game, [player]), planned(game, plan, player), game.horizon or 0

@@ -162,7 +162,7 @@ def state_values(model: Model, state: int, later: Floats, backwards: bool, out: 
             )
         return
     for place in range(count):
-        joint = np.uint64(count - 1 - place if backwards else place)
+        joint = np.uint64(count - 1 - place if backwards else place)  # type: ignore[assignment]
         outcome, end = (
             np.uint64(model.row_start[first + joint]),
             np.uint64(model.row_start[first + joint + one]),

@@ -1,4 +1,4 @@
-"""The policies of a solution. Only values and one copy of each plan are stored; the rest is made on demand."""
+"""The policies of a solution. Only values and one copy of each plan are stored, the rest made on demand."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -28,7 +28,7 @@ from gamespec.solvers.exact.values import Values
 from gamespec.solvers.strategies import layer_at
 
 Play: TypeAlias = Ints | Sequence[Floats]
-"""A plan, `[layer, state]` of joint actions; or a list of each seat's own `[layer, state, action]` chances."""
+"""A plan, `[layer, state]` of joint actions; or a list of each seat's `[layer, state, action]` chances."""
 
 
 def policy_values(game: Game, play: Play, limits: Limits = DEFAULT_LIMITS) -> tuple[Values, ...]:
@@ -45,7 +45,7 @@ def policy_returns(game: Game, play: Play, limits: Limits = DEFAULT_LIMITS) -> F
 
 
 def best_response(game: Game, play: Play, seat: int, limits: Limits = DEFAULT_LIMITS) -> tuple[Values, Ints]:
-    """The most that a seat can get while the others keep to `play`, and its action for each [layer, state]."""
+    """The most that a seat can get while the others keep to `play`, and its action by [layer, state]."""
     return Tuned(game, limits).respond(_as_policy(game, play, seat), seat)
 
 

@@ -1,6 +1,7 @@
 """A solution's policies in the author's names."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -15,7 +16,7 @@ SHOWN_CHANCE = 1e-12
 
 
 def policy_records(playbook: Playbook) -> list[dict[str, Any]]:
-    """One entry per state and run of steps in which nothing changes. `steps` is its first and last, from 0."""
+    """One entry per state and run of steps with the same play. `steps` is its first and last, from 0."""
     game, players = playbook.game, range(playbook.game.player_count)
     layers = max(playbook.plans.shape[1], *(len(playbook.security(player)) for player in players))
 
@@ -32,7 +33,7 @@ def policy_records(playbook: Playbook) -> list[dict[str, Any]]:
     records = []
     for state in range(game.state_count):
         first = 0
-        for play, run in groupby(reversed(range(layers)), key=lambda layer, state=state: entry(state, layer)):
+        for play, run in groupby(reversed(range(layers)), key=partial(entry, state)):
             steps = None
             if game.horizon is not None:
                 steps = [first, game.horizon - 1 - min(run)]

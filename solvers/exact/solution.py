@@ -100,8 +100,9 @@ class Solution(Result):
             )
             for player in self.players
         )
+        plural = "" if self.states == 1 else "s"
         summary = (
-            f"Best welfare {show_number(self.welfare)}, over {self.states:,} state{'s' * (self.states != 1)}. "
+            f"Best welfare {show_number(self.welfare)}, over {self.states:,} state{plural}. "
             f"Error at most {self.error_bound:.1e} ({self.method} method)."
         )
         notes = (summary, self._schedule(), *self._deterrence(), *self.notes)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamespec.array_types import Floats, Ints
+from gamespec.array_types import Ints
 from gamespec.errors import InputError, Problem, did_you_mean
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gamespec.array_types import Floats, Ints, Longs
+from gamespec.errors import ConvergenceError
 from gamespec.jit import inlined, kernel
 from gamespec.solvers.exact.matrix_game import is_open, mixed_bracket, new_workspace, pure_bracket
 from gamespec.solvers.exact.model import (
@@ -24,11 +25,13 @@ from gamespec.solvers.exact.model import (
     row_value,
     state_values,
 )
+from gamespec.solvers.exact.values import EPSILON
 
 MAXIMISE = 0  # the first best choice
 PLAN = 1  # among the best choices, the fewest expected steps, then the first
 MINIMAX = 2  # the others choose too, from the joint actions that their policy lists
 
+SETTLED = 16 * EPSILON  # a change this small, relative to a value's size, is only rounding
 EQUAL_STEPS = 1e-10  # expected steps this close, relatively, are a tie
 
 
@@ -67,24 +70,44 @@ class Span(NamedTuple):
 class Scratch(NamedTuple):
     worth: Floats  # of each own choice, or for MINIMAX of each joint action
     payoff: Floats
-    maximiser: Floats
-    minimiser: Floats
+    own_chances: Floats
+    their_chances: Floats
     rows: Longs
     workspace: Floats
+
+
+def new_tables(task: Task, states: int, layers: int, strategies: bool = False) -> Tables:
+    rolling, kept, deciding = min(layers, 2), states if strategies else 0, task.kind != MINIMAX
+    return Tables(
+        value=np.zeros((layers, states + 1)),
+        size=np.zeros((rolling, states + 1)),
+        steps=np.zeros((rolling, states + 1 if task.kind == PLAN else 0)),
+        choice=np.zeros((layers, states if deciding else 0), dtype=np.int32),
+        maximiser=np.empty((kept, len(task.own))),
+        minimiser=np.empty((kept, task.others.joints.shape[2])),
+        error=np.zeros(states),
+        changed=np.zeros(states + 1, dtype=np.uint8),
+    )
 
 
 def new_scratch(task: Task) -> Scratch:
     own, others = len(task.own), task.others.joints.shape[2]
     columns = others if task.kind == MINIMAX else 1
-    rows = np.empty(others, dtype=np.int64)
     return Scratch(
-        np.empty(own * columns),
-        np.empty((own, columns)),
-        np.empty(own),
-        np.empty(others),
-        rows,
-        new_workspace(own, columns),
+        worth=np.empty(own * columns),
+        payoff=np.empty((own, columns)),
+        own_chances=np.empty(own),
+        their_chances=np.empty(others),
+        rows=np.empty(others, dtype=np.int64),
+        workspace=new_workspace(own, columns),
     )
+
+
+def checked(number: float, label: str) -> float:
+    """A change or an error that `sweep` returned, unless it failed."""
+    if not np.isfinite(number):
+        raise ConvergenceError(f"the {label} overflows, or has a matrix game that could not be certified")
+    return number
 
 
 @kernel
@@ -134,9 +157,9 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
                     chosen = _first_best(scratch.worth, len(task.own))
                     best = upper = scratch.worth[chosen]
                     new_size = 0.0
-                    for k in range(count):
+                    for k in range(count if task.kind == PLAN or not span.frozen else 0):
                         row = scratch.rows[k] + task.own[chosen]
-                        new_size += scratch.minimiser[k] * row_size(model, row, later_size)
+                        new_size += scratch.their_chances[k] * row_size(model, row, later_size)
                     if task.kind == PLAN:
                         margin = task.tie * (new_size + abs(best))
                         chosen, fewest = _break_tie(
@@ -166,7 +189,7 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
 @inlined
 def _successor_changed(model: Model, state: int, changed: NDArray[np.uint8], bits: int) -> bool:
     first = state * model.joint_count
-    for outcome in range(model.row_start[first], model.row_start[first + model.joint_count]):  # noqa: SIM110
+    for outcome in range(model.row_start[first], model.row_start[first + model.joint_count]):
         if changed[model.next_state[outcome]] & bits:
             return True
     return False
@@ -180,7 +203,7 @@ def _gather(model: Model, others: Policy, layer: int, state: int, scratch: Scrat
         chance = chance_at(others, layer, state, k)
         if chance > 0.0:
             scratch.rows[count] = state * model.joint_count + joint_at(others, layer, state, k)
-            scratch.minimiser[count] = chance
+            scratch.their_chances[count] = chance
             count += 1
     return count
 
@@ -190,7 +213,7 @@ def _choice_values(model: Model, own: Ints, count: int, later: Floats, scratch: 
     for i in range(len(own)):
         total = 0.0
         for k in range(count):
-            total += scratch.minimiser[k] * row_value(model, scratch.rows[k] + own[i], later)
+            total += scratch.their_chances[k] * row_value(model, scratch.rows[k] + own[i], later)
         scratch.worth[i] = total
 
 
@@ -225,7 +248,7 @@ def _play(
     model: Model, task: Task, state: int, later_size: Floats, scratch: Scratch
 ) -> tuple[float, float, float]:
     """Solve the state's matrix game. Returns its bracket, and the size of the entries in play."""
-    payoff, maximiser, minimiser = scratch.payoff, scratch.maximiser, scratch.minimiser
+    payoff, maximiser, minimiser = scratch.payoff, scratch.own_chances, scratch.their_chances
     first, theirs = state * model.joint_count, task.others.joints[0, 0]
     for i in range(len(task.own)):
         for k in range(len(theirs)):
@@ -247,7 +270,7 @@ def _play(
 @inlined
 def _keep_strategies(tables: Tables, state: int, scratch: Scratch) -> None:
     if len(tables.maximiser) > 0:
-        for i in range(len(scratch.maximiser)):
-            tables.maximiser[state, i] = scratch.maximiser[i]
-        for k in range(len(scratch.minimiser)):
-            tables.minimiser[state, k] = scratch.minimiser[k]
+        for i in range(len(scratch.own_chances)):
+            tables.maximiser[state, i] = scratch.own_chances[i]
+        for k in range(len(scratch.their_chances)):
+            tables.minimiser[state, k] = scratch.their_chances[k]

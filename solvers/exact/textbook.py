@@ -142,7 +142,7 @@ class Textbook:
         chances = np.repeat(others, rows // others.size, axis=0).ravel()
         average = csr_array((chances, np.arange(rows), np.arange(0, rows + 1, width)))
         average.eliminate_zeros()
-        return Process(average @ contest.moves, average @ contest.reward, average @ contest.size)
+        return Process(*(average @ part for part in contest))
 
     def _process(self, weights: Floats) -> Process:
         game = self.game

@@ -18,7 +18,7 @@ from gamespec.solvers.exact.model import (
     planned,
     weighted_model,
 )
-from gamespec.solvers.exact.sweep import MAXIMISE, MINIMAX, PLAN, Span, Task, new_scratch, sweep
+from gamespec.solvers.exact.sweep import MAXIMISE, MINIMAX, PLAN, Span, Task, new_scratch, new_tables, sweep
 from gamespec.solvers.exact.values import Estimate, Values
 
 
@@ -61,7 +61,7 @@ class Tuned:
 
     def minimax_strategies(self, player: int, later: Floats) -> tuple[Floats, Floats]:
         states, model, task = self.game.state_count, self._player_model(player), self._contest(player)
-        tables, scratch = self._iteration.new_tables(task, 1), new_scratch(task)
+        tables, scratch = new_tables(task, states, 1), new_scratch(task)
         own, others = (np.empty((len(later), states, count)) for count in scratch.payoff.shape)
         for layer, values in enumerate(later):
             tables.value[0] = values

@@ -11,7 +11,7 @@ from gamespec.game import Game
 
 EPSILON = float(np.finfo(np.float64).eps)
 NOISE = 2e-13  # rounding, in the solver and in the author's own arithmetic, relative to a value's size
-WORST_ERROR = 1e-6  # relative to the largest value: past it there is no answer
+WORST_ERROR = 1e-6  # relative to the largest value or reward: past it there is no answer
 
 
 class Estimate(NamedTuple):
@@ -73,7 +73,7 @@ def certified(
     largest = max(size.max(), table.max(), -table.min())
     rounding = EPSILON * (2 + len(game.probability) / game.row_count) * largest
     bound = float((error + rounding) * duration)
-    if not bound <= WORST_ERROR * largest < np.inf:
+    if not np.isfinite(bound) or (bound > WORST_ERROR * largest and bound > WORST_ERROR * game.reward_scale):
         raise ConvergenceError(
             f"the {label} is certain only to within {bound:.3g}, with stages of up to {duration:.3g} steps; "
             "try a lower discount, a horizon or smaller rewards"

@@ -1,0 +1,120 @@
+"""The exact solvers beside QuantEcon, mdpsolver and OpenSpiel, on one core each.
+
+Ours always run to rounding and certify the answer. The peers are asked only for the tolerance in each note.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+import gamespec
+from benchmarks import exact_baselines as peers
+from benchmarks.harness import Row, best_time, cores
+from gamespec.game import Game
+from gamespec.interop.openspiel import from_openspiel
+from gamespec.solvers.exact.policies import best_welfare
+from gamespec.solvers.exact.tuned import Tuned
+
+MINMAX = "numba loop over QuantEcon minmax"
+SOCCER_THRESHOLD = 0.01
+
+
+def grid(height, width, *, lopsided=False, third_player=False, timing="horizon: 30"):
+    """An open room whose players must cross to their goals."""
+    cells = np.full((height, width), ".")
+    cells[-1, 0], cells[-1, -1], cells[0, -1], cells[0, 0] = "A", "B", "a", "b"
+    if lopsided:
+        cells[height // 2, 1] = "#"
+    if third_player:
+        cells[0, width // 2], cells[-1, width // 2] = "C", "c"
+    players = "ABC" if third_player else "AB"
+    lines = [
+        f"kind: grid\nplayers: [{', '.join(players)}]\nmove_reward: -1\n{timing}\nmap: |",
+        *("  " + "".join(row) for row in cells),
+        "cells:",
+        *(f"  {name.lower()}: {{reward: 100, only: {name}}}" for name in players),
+    ]
+    return gamespec.loads("\n".join(lines))
+
+
+def random_process(states, successors=3):
+    """Two players of five actions, with every next state drawn at random."""
+    rng, outcomes = np.random.default_rng(0), states * 25 * successors
+    return Game(
+        players=("A", "B"),
+        actions=(tuple("abcde"),) * 2,
+        start=np.full(states, 1 / states),
+        row_start=np.arange(0, outcomes + 1, successors, dtype=np.int32),
+        next_state=rng.integers(states, size=outcomes, dtype=np.int32),
+        probability=rng.dirichlet(np.ones(successors), states * 25).ravel(),
+        reward=rng.random((outcomes, 2)),
+        discount=0.95,
+    )
+
+
+def size(game):
+    return f"{game.state_count:,} states, {game.row_count:,} rows"
+
+
+def minimax(work, game, repeats=3):
+    players = range(game.player_count)
+    ours, found = best_time(lambda: [Tuned(game).minimax(player).by_layer[-1] for player in players], repeats)
+    theirs, expected = best_time(peers.minimax_loop(game, players), repeats, warm_up=repeats > 1)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-7)
+    return Row(f"minimax of {work}", MINMAX, ours, theirs, 3, f"{size(game)}; every player; to 1e-9")
+
+
+def whole_solve(work, game):
+    # A copy of the game has no cached symmetry, so each run pays for the search too.
+    ours, solution = best_time(lambda: gamespec.solve(replace(game)), 5)
+    theirs, expected = best_time(peers.minimax_loop(game, range(game.player_count)), 5)
+    np.testing.assert_allclose(
+        [p.minimax for p in solution.players], expected @ game.start, rtol=0, atol=1e-7
+    )
+    return Row(f"all of solve, {work}", f"minimax alone, by the {MINMAX}", ours, theirs, 2, size(game))
+
+
+def welfare(work, build, policy_iteration):
+    """About 1M rows against every method, then about 10M against the two fastest of QuantEcon's."""
+    ranking, name = None, ""
+    for game in (build(False), build(True)):
+        ours, values = best_time(lambda game=game: best_welfare(game).by_layer[0], 2)
+        jobs = peers.quantecon_jobs(game, 1e-6, policy_iteration)
+        if ranking is None:
+            next(iter(jobs.values()))()  # compiles
+            runs = [(name, *best_time(job, 1, warm_up=False)) for name, job in jobs.items()]
+            ranking = [name for name, _, _ in sorted(runs, key=lambda run: run[1])]
+            runs += peers.mdpsolver_runs(game, 1e-6)
+        else:
+            runs = [(name, *best_time(jobs[name], 1, warm_up=False)) for name in ranking[:2]]
+            if not name.startswith("QuantEcon"):
+                runs += peers.mdpsolver_runs(game, 1e-6)
+        name, theirs, expected = min(runs, key=lambda run: run[1])
+        np.testing.assert_allclose(values, expected, rtol=0, atol=1e-5)
+        note = f"{size(game)}; the fastest of {len(runs)} methods; to 1e-6"
+        yield Row(f"best welfare, {work}", name, ours, theirs, 2, note)
+
+
+def soccer_against_openspiel():
+    """Undiscounted, as OpenSpiel's solver is: ours is the game's own horizon of 1,000 steps."""
+    game = replace(from_openspiel("markov_soccer", discount=0.9), discount=1.0, horizon=1000)
+    ours, values = best_time(lambda: Tuned(game).minimax(0))
+    theirs, expected = best_time(lambda: peers.openspiel_soccer(SOCCER_THRESHOLD), 1, warm_up=False)
+    print(values.by_layer.shape, game.origin.draw(0), list(expected.items())[:2])
+    return Row(
+        "soccer", "OpenSpiel value iteration", ours, theirs, 1000, f"undiscounted; to {SOCCER_THRESHOLD}"
+    )
+
+
+def run():
+    with cores(1):
+        yield minimax("OpenSpiel's soccer", from_openspiel("markov_soccer", discount=0.9))
+        yield minimax("an asymmetric grid", grid(18, 18, lopsided=True, timing="horizon: 40"), repeats=1)
+        yield minimax("a three-player grid", grid(4, 5, third_player=True), repeats=2)
+        yield whole_solve("a symmetric grid", grid(5, 7))
+        yield whole_solve("an asymmetric grid", grid(5, 7, lopsided=True))
+        yield from welfare("random", lambda large: random_process(400_000 if large else 40_000), False)
+        yield from welfare(
+            "a grid", lambda large: grid(*[25 if large else 14] * 2, timing="discount: 0.95"), True
+        )
+        yield soccer_against_openspiel()
