@@ -19,6 +19,10 @@ class Origin:
         """The state as lines of plain text."""
         return self.state_name(state)
 
+    def legend(self) -> tuple[str, ...]:
+        """Sentences that explain the symbols in `draw`."""
+        return ()
+
     def locate(self, state: int, joint: int) -> Location | None:
         """The payoff, rule or cell behind one row of the tensors."""
         return None

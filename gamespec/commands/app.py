@@ -16,11 +16,15 @@ from typing import NoReturn
 # Each name's module in this package, which has a function `command`. `--help` keeps this order.
 COMMANDS = {
     "list": "listing",
+    "new": "new",
+    "show": "show",
     "verify": "verify",
     "compile": "compile",
     "convert": "convert",
     "solve": "solve",
     "learn": "learn",
+    "play": "play",
+    "schema": "schema",
 }
 
 INTERRUPTED = 130
@@ -29,7 +33,7 @@ _GRACE_SECONDS = 3.0
 
 def main() -> NoReturn:
     """The entry point of a process."""
-    for stream in (sys.stdout, sys.stderr):
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     interrupted = _watch_for_interrupt()

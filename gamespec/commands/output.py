@@ -51,6 +51,18 @@ def say(text: str, stream: TextIO | None = None) -> None:
     _write("\n".join(paragraph(text, _width(stream))), stream)
 
 
+def prompt(question: str) -> str:
+    """A line of standard input, or EOFError. A line from a pipe is echoed, as a terminal would."""
+    _write(printable(question), sys.stdout, end="")
+    line = sys.stdin.readline()
+    answer = line.lstrip("\ufeff").strip()
+    if not (line and sys.stdin.isatty()):
+        _write(printable(answer), sys.stdout)
+    if not line:
+        raise EOFError
+    return answer
+
+
 def print_problems(problems: Iterable[Problem]) -> None:
     """Each as `file:line:column: error: cause`, then the line that it points at, then the suggestion."""
     for problem in problems:
@@ -110,9 +122,9 @@ def _styled(text: str, stream: TextIO, **style: Any) -> str:
     return text if plain else typer.style(text, **style)
 
 
-def _write(text: str, stream: TextIO) -> None:
+def _write(text: str, stream: TextIO, end: str = "\n") -> None:
     try:
-        print(text, file=stream, flush=True)
+        print(text, end=end, file=stream, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python's last flush would complain
         raise typer.Exit(PIPE_CLOSED) from None

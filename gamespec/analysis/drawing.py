@@ -1,0 +1,129 @@
+"""A game as plain tables and text, for the terminal and the report alike."""
+
+import numpy as np
+
+from gamespec.array_types import Floats
+from gamespec.game import Game
+from gamespec.results import Table, show_number
+
+_MOST_COLUMNS = 8  # of a payoff matrix
+_MOST_NAMES = 12  # in one list of actions or successors
+_ROWS_PER_STATE = 4
+
+
+def draw_game(game: Game, most_states: int = 20) -> tuple[Table, ...]:
+    """What the game is, then its payoff table, its map or road, or its state graph."""
+    most_rows = _ROWS_PER_STATE * most_states
+    if game.state_count == 1 and has_one_step(game):
+        is_matrix = game.player_count == 2 and game.action_counts[1] <= _MOST_COLUMNS
+        drawing = _payoff_matrix(game, most_rows) if is_matrix else _payoff_list(game, most_rows)
+    elif picture_of(game, int(game.start.argmax())):
+        drawing = _board(game)
+    elif game.row_count <= most_rows:
+        drawing = _transitions(game)
+    else:
+        drawing = _successors(game, most_states)
+    return _overview(game), drawing
+
+
+def has_one_step(game: Game) -> bool:
+    return game.horizon == 1 or bool(game.next_state.min() == game.state_count)
+
+
+def picture_of(game: Game, state: int) -> str:
+    """A state's map or road, or nothing if its name says it all."""
+    picture = game.origin.draw(state)
+    return "" if picture == game.state_name(state) else picture
+
+
+def show_rewards(rewards: Floats | tuple[float, ...]) -> str:
+    return f"({', '.join(show_number(float(reward)) for reward in rewards)})"
+
+
+def _overview(game: Game) -> Table:
+    notes = [game.description.strip(), game.source and f"Source: {game.source.strip()}"]
+    if len(set(game.actions)) == 1:
+        notes.append(f"Players: {', '.join(game.players)}. Actions: {_some(list(game.actions[0]))}.")
+    else:
+        notes += [
+            f"Actions of {player}: {_some(list(actions))}."
+            for player, actions in zip(game.players, game.actions, strict=True)
+        ]
+    if game.params:
+        notes.append(f"Params: {', '.join(f'{name} = {value}' for name, value in game.params.items())}.")
+    stage = [f"{game.state_count:,} state{'s' * (game.state_count != 1)}."]
+    if has_one_step(game):
+        stage.append("A stage has one step.")
+    elif game.horizon:
+        stage.append(f"A stage has at most {game.horizon:,} steps.")
+    if game.discount < 1:
+        stage.append(f"After each step, the stage goes on with probability {show_number(game.discount)}.")
+    return Table(f"{game.name} ({game.kind})", notes=tuple(filter(None, [*notes, " ".join(stage)])))
+
+
+def _payoff_matrix(game: Game, most_rows: int) -> Table:
+    (row_player, column_player), (own, other) = game.players, game.actions
+    payoffs = game.expected_reward.reshape(len(own), len(other), 2)
+    rows = tuple((action, *map(show_rewards, payoffs[index])) for index, action in enumerate(own[:most_rows]))
+    notes = (f"Each cell is ({row_player}'s payoff, {column_player}'s).", *_cut(len(rows), len(own), "rows"))
+    return Table("Payoffs", (f"{row_player} \\ {column_player}", *other), rows, notes)
+
+
+def _payoff_list(game: Game, most_rows: int) -> Table:
+    rows = tuple(
+        (*game.joint_names(joint), *map(show_number, game.expected_reward[joint].tolist()))
+        for joint in range(min(most_rows, game.joint_count))
+    )
+    columns = (*game.players, *(f"{player} gets" for player in game.players))
+    return Table("Payoffs", columns, rows, _cut(len(rows), game.joint_count, "joint actions"))
+
+
+def _board(game: Game) -> Table:
+    starts = np.count_nonzero(game.start)
+    title = "The start" if starts == 1 else f"One of {starts:,} starts"
+    return Table(title, picture=picture_of(game, int(game.start.argmax())), notes=game.origin.legend())
+
+
+def _transitions(game: Game) -> Table:
+    rows = []
+    for row in range(game.row_count):
+        (state, joint), outcomes = divmod(row, game.joint_count), slice(*game.row_start[row : row + 2])
+        rows.append(
+            (
+                "" if joint else game.state_name(state),
+                *game.joint_names(joint),
+                show_rewards(game.expected_reward[row]),
+                _lottery(game, np.bincount(game.next_state[outcomes], game.probability[outcomes])),
+            )
+        )
+    columns = ("state", *game.players, "mean rewards", "leads to")
+    return Table("State graph", columns, tuple(rows), (f"Start: {_lottery(game, game.start)}.",))
+
+
+def _successors(game: Game, most_states: int) -> Table:
+    rows = []
+    for state in range(min(most_states, game.state_count)):
+        first, last = game.row_start[[state * game.joint_count, (state + 1) * game.joint_count]]
+        reached = np.unique(game.next_state[first:last]).tolist()
+        names = _some([game.state_name(each) for each in reached[:3]], len(reached), " | ")
+        rows.append((game.state_name(state), names))
+    notes = (f"Start: {_lottery(game, game.start)}.", *_cut(len(rows), game.state_count, "states"))
+    return Table("State graph", ("state", "can lead to"), tuple(rows), notes)
+
+
+def _lottery(game: Game, chances: Floats) -> str:
+    states = np.flatnonzero(chances).tolist()
+    if len(states) == 1:
+        return game.state_name(states[0])
+    shown = [f"{game.state_name(state)} ({chances[state]:.4g})" for state in states[:_MOST_NAMES]]
+    return _some(shown, len(states), " | ")
+
+
+def _some(names: list[str], total: int | None = None, separator: str = ", ") -> str:
+    shown = names[:_MOST_NAMES]
+    rest = (total or len(names)) - len(shown)
+    return separator.join(shown) + (f" and {rest:,} more" if rest else "")
+
+
+def _cut(shown: int, total: int, things: str) -> tuple[str, ...]:
+    return (f"These are the first {shown:,} of {total:,} {things}.",) if shown < total else ()

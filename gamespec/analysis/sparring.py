@@ -1,0 +1,133 @@
+"""One seat played by hand, a step at a time, against frozen learners or the exact strategy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from gamespec.analysis.seating import Learners, check_seeds, prepare_training
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.parallel import Progress, silent
+from gamespec.solvers.learners.lineup import Entry
+from gamespec.solvers.learners.match import Match
+from gamespec.solvers.learners.protocol import Transition
+from gamespec.solvers.learners.team import Team
+from gamespec.solvers.learners.training import Training
+from gamespec.solvers.strategies import SeatStrategy, Strategy, TeamStrategy, layer_at
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the person knows before acting. Stages and steps count from 0."""
+
+    stage: int
+    step: int
+    state: int
+    planned: int | None  # their part of the others' plan, while one is being followed
+    punished: bool
+    stages_owed: float  # whole stages of punishment after this one
+
+
+@dataclass(frozen=True)
+class Outcome:
+    probability: float
+    next_state: int  # the state count stands for the end
+    rewards: tuple[float, ...]
+    happened: bool
+
+
+@dataclass(frozen=True)
+class Move:
+    turn: Turn
+    actions: tuple[int, ...]
+    rewards: tuple[float, ...]
+    outcomes: tuple[Outcome, ...]  # all that these actions could have led to
+    offence: bool
+    ended_by: Literal["game", "horizon", "discount"] | None
+
+
+class Sparring:
+    """`learners` train with every seat filled. Then they freeze, and `choose` takes over one seat."""
+
+    def __init__(
+        self,
+        game: Game,
+        learners: Learners,
+        seat: int,
+        choose: Callable[[Turn], int],
+        *,
+        stages: int | None = None,
+        seed: int = 0,
+        limits: Limits = DEFAULT_LIMITS,
+        progress: Progress = silent,
+    ) -> None:
+        check_seeds(1, seed)
+        training = prepare_training(game, learners, stages, limits)
+        self.game, self.seat, self.labels, self._choose = game, seat, training.labels, choose
+        entries: dict[int, Entry] = {seat: lambda _: self}
+        for strategy in _frozen(training, seed, progress):
+            if isinstance(strategy, TeamStrategy):
+                others = tuple(member for member in strategy.seats if member != seat)
+                entries |= dict.fromkeys(others, replace(strategy, seats=others))
+            elif strategy.seat != seat:
+                entries[strategy.seat] = strategy
+        lineup = [entries[index] for index in range(game.player_count)]
+        self._match = Match(game, lineup, stages=training.stages, seed=seed, run=1, limits=limits)
+        self._teams = self._match.parts(Team)
+        # The loop draws a lottery after a guest has acted. A person must see it first, so `act` draws it.
+        self._lotteries = [(team, team.lottery) for team in self._teams if len(team.lottery)]
+        for team, _ in self._lotteries:
+            team.lottery = np.zeros(0)
+        self._rng = np.random.default_rng(seed)
+
+    def step(self) -> Move:
+        offences = self._offences()
+        played = self._match.step()
+        ended_by: Literal["game", "horizon", "discount"] | None = None
+        if played.next_state is None:
+            ended_by = "game"
+        elif played.stage_over:
+            ended_by = "horizon" if played.step + 1 == self.game.horizon else "discount"
+        offence = self._offences() > offences
+        return Move(self._turn, played.actions, played.rewards, self._outcomes(played), offence, ended_by)
+
+    def act(self, state: int, step: int) -> int:
+        for team, lottery in self._lotteries if step == 0 else ():
+            team.role = int(self._rng.choice(len(lottery), p=lottery))
+        planned, owed = None, 0.0
+        punishers = [team for team in self._teams if team.victim == self.seat]
+        for team in punishers:
+            owed = max(owed, team.owed[self.seat] - team.serving)
+        for team in self._teams:
+            if planned is None and team.victim < 0 and not punishers:
+                layer = layer_at(step, self.game.horizon, team.plans.shape[1])
+                planned = int(team.parts[team.plans[team.role, layer, state], self.seat])
+        self._turn = Turn(self._match.stage, step, state, planned, bool(punishers), float(owed))
+        return self._choose(self._turn)
+
+    def observe(self, transition: Transition) -> None:
+        """`step` reports it."""
+
+    def _offences(self) -> int:
+        return sum(int(team.offences[self.seat]) for team in self._teams)
+
+    def _outcomes(self, played: Transition) -> tuple[Outcome, ...]:
+        game = self.game
+        row = played.state * game.joint_count + game.joint_index(played.actions)
+        chances: dict[tuple[int, tuple[float, ...]], float] = {}
+        for index in range(game.row_start[row], game.row_start[row + 1]):
+            key = int(game.next_state[index]), tuple(game.reward[index].tolist())
+            chances[key] = chances.get(key, 0.0) + float(game.probability[index])
+        drawn = game.state_count if played.next_state is None else played.next_state, played.rewards
+        return tuple(Outcome(chance, *key, key == drawn) for key, chance in chances.items())
+
+
+def _frozen(training: Training, seed: int, progress: Progress) -> tuple[Strategy, ...]:
+    fixed = [entry for entry in training.entries if isinstance(entry, SeatStrategy | TeamStrategy)]
+    if len(fixed) == len(training.entries):
+        return tuple(dict.fromkeys(fixed))
+    match = training.match(seed, 0)
+    match.play(training.stages, lambda: progress(f"Training {training.title}", match.stage, training.stages))
+    return match.freeze()

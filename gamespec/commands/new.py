@@ -1,0 +1,41 @@
+"""`gamespec new`"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gamespec.commands.options import Force, Json
+from gamespec.commands.output import print_json, say
+from gamespec.commands.writing import check_output
+from gamespec.errors import InputError, Location, Problem
+from gamespec.files import write_atomically
+from gamespec.kinds import KINDS
+
+
+def command(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help=f"One of {', '.join(KINDS)}.")],
+    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help="By default, my-KIND.yaml.")] = None,
+    output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="The same.")] = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Write a commented starter for a game of your own."""
+    from gamespec.library import starter
+
+    text = starter(kind.lower())
+    if file and output:
+        raise InputError(Problem("two files are named", None, "Give FILE or --output, not both."))
+    path = file or output or f"my-{kind.lower()}"
+    if not Path(path).suffix and not Path(path).is_dir():
+        path += ".yaml"
+    check_output(path, replace=force)
+    if Path(path).suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(Problem("a spec's name must end in .yaml or .yml", Location(path)))
+    with write_atomically(path) as stream:
+        stream.write(text.encode())
+    if as_json:
+        print_json({"kind": kind.lower(), "output": path})
+    else:
+        say(f"Wrote {path}. Edit it, then try: gamespec show {shlex.quote(path)}")
