@@ -13,6 +13,7 @@ from gamespec.errors import InputError, Location, Problem
 from gamespec.game import Game
 from gamespec.limits import Limits
 from gamespec.origin import Origin
+from gamespec.termination import check_termination
 
 SUM_TOLERANCE = 1e-9
 
@@ -56,6 +57,7 @@ def checked_game(
     if game.horizon is not None:
         limits.check("horizon", game.horizon, f"the horizon is {game.horizon:,}", location)
     game = _reachable_part(game, state_names)
+    check_termination(game, location)
     return game
 
 

@@ -154,3 +154,11 @@ def test_faults_are_named(change, message):
 def test_limits(limit):
     with pytest.raises(LimitError, match=limit):
         Game.from_arrays(T, R, horizon=5, limits=Limits(**{limit: 1}))
+
+
+def test_a_stage_must_end_unless_the_loop_cannot_be_reached():
+    transitions, rewards = [[[0, 0, 1]], [[0, 1, 0]]], np.zeros((2, 1, 1))
+    assert Game.from_arrays(transitions, rewards).state_count == 1
+    assert Game.from_arrays(transitions, rewards, start=1, discount=0.9).state_count == 1
+    with pytest.raises(InputError, match="for ever to the state '1'"):
+        Game.from_arrays(transitions, rewards, start=1)
