@@ -25,7 +25,9 @@ def default_stages(game: Game) -> int:
     steps = rounds * (game.row_count + (NOISY_EFFORT - 1) * noisy)
     steps = min(max(steps, _FEWEST_NOISY_STEPS if noisy else _FEWEST_STEPS), _MOST_STEPS)
     stages_a_step = min(1.0, ending + 1 - game.discount + 1 / (game.horizon or math.inf))
-    stages = max(steps * stages_a_step, _FEWEST_STAGES)
+    # Exploration cannot steer the start, so the rarest one must come up often enough by itself.
+    for_starts = 10 * game.joint_count / game.start[game.start > 0].min()
+    stages = max(steps * stages_a_step, min(for_starts, _MOST_STEPS * stages_a_step), _FEWEST_STAGES)
     # Whole rotations fit in the last tenth, over which returns are averaged.
     unit = math.lcm(10 ** (int(math.log10(stages)) - 1), 10 * game.player_count)
     return math.ceil(stages / unit) * unit

@@ -1,8 +1,6 @@
 """Running a line-up over many seeds, and what is recorded of each."""
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,6 +9,7 @@ import numpy as np
 from gamespec.array_types import Floats, Longs
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.long_jobs import run_long_jobs
 from gamespec.parallel import Progress, silent, thread_count
 from gamespec.relabelling import Relabelling
 from gamespec.solvers.learners.lineup import Entry
@@ -103,27 +102,18 @@ class Training:
         progress: Progress = silent,
     ) -> tuple[Run, ...]:
         """Runs 0 to `seeds` - 1, in parallel. An error or Ctrl-C stops them all promptly."""
-        done, stopping = [0] * seeds, threading.Event()
+        done = [0] * seeds
 
-        def work(run: int) -> Run:
+        def work(run: int, check: Callable[[], None]) -> Run:
             def pulse(match: Match) -> None:
                 done[run] = match.stage
-                if stopping.is_set():
-                    raise CancelledError
+                check()
 
             return self.run(seed, run, watch, checkpoints, pulse)
 
+        def tick() -> None:
+            progress(f"Training {self.title}", sum(done), seeds * self.stages)
+
         # Learners in Python hold the GIL, and may share state that threads would race on.
-        pool = ThreadPoolExecutor(1 if any(map(callable, self.entries)) else thread_count())
-        try:
-            futures = [pool.submit(work, run) for run in range(seeds)]
-            pending = set(futures)
-            while pending:
-                finished, pending = wait(pending, 0.1, FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-                progress(f"Training {self.title}", sum(done), seeds * self.stages)
-            return tuple(future.result() for future in futures)
-        finally:
-            stopping.set()
-            pool.shutdown(cancel_futures=True)
+        threads = 1 if any(map(callable, self.entries)) else thread_count()
+        return tuple(run_long_jobs(work, range(seeds), threads, tick))
