@@ -5,15 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order
 
 from gamespec.array_types import Flags, Floats, Ints
 from gamespec.errors import InputError, Location, Problem
 from gamespec.game import Game
 from gamespec.limits import Limits
 from gamespec.origin import Origin
-from gamespec.termination import check_termination
 
 SUM_TOLERANCE = 1e-9
 
@@ -56,6 +53,8 @@ def checked_game(
             raise InputError(*(Problem(message, location) for message in messages))
     if game.horizon is not None:
         limits.check("horizon", game.horizon, f"the horizon is {game.horizon:,}", location)
+    from gamespec.termination import check_termination  # only now, so that bad input never waits for numba
+
     game = _reachable_part(game, state_names)
     check_termination(game, location)
     return game
@@ -177,11 +176,13 @@ def _with_outcomes(game: Game, kept: Flags) -> Game:
 
 
 def _reached(game: Game) -> Flags:
+    from scipy.sparse import csgraph, csr_array
+
     # The end of the stage leads to the start states, so one search from it finds everything.
     end = game.state_count
     targets = np.concatenate([game.next_state, np.flatnonzero(game.start).astype(np.int32)])
     bounds = np.append(game.row_start[:: game.joint_count], np.int32(len(targets)))
     graph = csr_array((np.ones(len(targets)), targets, bounds), shape=(end + 1, end + 1))
     reached = np.zeros(end + 1, dtype=np.bool_)
-    reached[breadth_first_order(graph, end, return_predecessors=False)] = True
+    reached[csgraph.breadth_first_order(graph, end, return_predecessors=False)] = True
     return reached[:end]

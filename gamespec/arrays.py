@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, issparse
 from gamespec.array_checks import check_size, checked_game, row_sums
 from gamespec.array_types import Floats, Ints
 from gamespec.errors import InputError, did_you_mean
-from gamespec.game import Game
+from gamespec.game import Game, default_players
 from gamespec.limits import Limits
 
 
@@ -61,10 +61,6 @@ def game_from_arrays(
         feature_names=tuple(map(str, features or ())),
     )
     return checked_game(draft, state_names, limits)
-
-
-def default_players(count: int) -> tuple[str, ...]:
-    return tuple(chr(ord("A") + player) if count <= 26 else f"P{player + 1}" for player in range(count))
 
 
 def _numbers(value: Any, what: str) -> Any:

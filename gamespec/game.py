@@ -14,6 +14,11 @@ from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.origin import Origin
 
 
+def default_players(count: int) -> tuple[str, ...]:
+    """Names for players who were given none."""
+    return tuple(chr(ord("A") + player) if count <= 26 else f"P{player + 1}" for player in range(count))
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Game:
     """A finite Markov game over its reachable states. Every array is read-only and C-contiguous.

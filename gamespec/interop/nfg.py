@@ -9,9 +9,8 @@ import numpy as np
 
 from gamespec.array_checks import check_size
 from gamespec.array_types import Floats, Longs
-from gamespec.arrays import default_players
 from gamespec.errors import InputError, Location, Problem
-from gamespec.game import Game
+from gamespec.game import Game, default_players
 from gamespec.interop.labels import distinct_names
 from gamespec.interop.normal_form import number_texts, payoff_table
 from gamespec.limits import Limits

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from gamespec.array_checks import checked_game
-from gamespec.arrays import default_players
 from gamespec.errors import InputError, LimitError, Problem, did_you_mean
 from gamespec.extras import import_extra
-from gamespec.game import Game
+from gamespec.game import Game, default_players
 from gamespec.interop.importing import OPENSPIEL_PREFIX
 from gamespec.interop.labels import distinct_names
 from gamespec.interop.openspiel_checks import LONGEST_PLAY, Findings, HiddenStateError, check_model

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from string import ascii_uppercase
 
 from gamespec.errors import Location, Problem, did_you_mean
 from gamespec.expectation import Expectation, Expected
+from gamespec.game import default_players
 from gamespec.limits import Limits
 from gamespec.spec.document import Document, KeyPath
 from gamespec.spec.fields import Numbers
@@ -35,7 +35,7 @@ class Reading:
         count = given if isinstance(given, int) else len(given)
         self.limits.check("players", count, f"the game has {count:,} players", self._locate("players"))
         if isinstance(given, int):
-            return tuple(ascii_uppercase[:count] if count <= 26 else (f"P{i + 1}" for i in range(count)))
+            return default_players(count)
         self.check_distinct(("players",), given, "player")
         return tuple(given)
 
