@@ -21,7 +21,9 @@ class Limits:
     branches: int = 10_000  # ways that chance can go in one step of a `rules` game
     horizon: int = 100_000
     symmetry_search: int = 100_000  # branches tried before the verdict is `undecided`
+    runs: int = 1_000_000  # of one experiment
     table_bytes: int = 2_000_000_000  # the tables of one learning run
+    audit_situations: int = 50_000  # combinations of roles and punishment counters in an audit
     imported_rows: int = 1_000_000  # states x joint actions of an OpenSpiel game
     graph_edges: int = 1_000_000  # outcomes in a networkx graph or a GraphML file
 

@@ -1,6 +1,6 @@
 """`learn`: one line-up over many seeds, beside the exact values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -140,15 +140,7 @@ def learn(
 
 
 def summarise(training: Training, runs: tuple[Run, ...], seed: int, solution: Solution | None) -> Learning:
-    players = []
-    for seat, (name, label) in enumerate(zip(training.game.players, training.labels, strict=True)):
-        by_seed = tuple(float(run.final[seat]) for run in runs)
-        exact = solution.players[seat] if solution else None
-        punished = float(np.mean([run.final_punished[seat] for run in runs]))
-        baselines = (exact.egalitarian, exact.minimax) if exact else (None, None)
-        players.append(
-            PlayerLearning(name, label, *mean_and_interval(by_seed), by_seed, punished, *baselines)
-        )
+    exact = [(player.egalitarian, player.minimax) for player in solution.players] if solution else None
     notes = []
     if (outside := seats_outside_punishers(training.entries)) > 1:
         notes.append(f"{outside} seats are outside the punishing team. Its guarantee covers only one.")
@@ -157,7 +149,25 @@ def summarise(training: Training, runs: tuple[Run, ...], seed: int, solution: So
         lineup=training.title,
         stages=training.stages,
         seed=seed,
-        players=tuple(players),
+        players=summarise_players(training.game.players, training.labels, runs, exact),
         notes=tuple(notes),
         runs=runs,
     )
+
+
+def summarise_players(
+    names: Sequence[str],
+    learners: Sequence[str],
+    runs: Sequence[Run],
+    exact: Sequence[tuple[float, float]] | None,
+) -> tuple[PlayerLearning, ...]:
+    """`exact` has each player's egalitarian and minimax values."""
+    players = []
+    for seat, (name, learner) in enumerate(zip(names, learners, strict=True)):
+        by_seed = tuple(float(run.final[seat]) for run in runs)
+        punished = float(np.mean([run.final_punished[seat] for run in runs]))
+        baselines = exact[seat] if exact else (None, None)
+        players.append(
+            PlayerLearning(name, learner, *mean_and_interval(by_seed), by_seed, punished, *baselines)
+        )
+    return tuple(players)

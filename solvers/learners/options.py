@@ -1,5 +1,6 @@
 """The built-in learners' names and options, as written in `fcl:preset=paper,epsilon=0.2`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -103,7 +104,7 @@ def parse_learner(text: str) -> BuiltIn:
             raise InputError(Problem("'always' needs an action", None, "Write it as always:ACTION."))
         return BuiltIn(name, AlwaysOptions(action=rest), f"always:{rest}")
 
-    model, problems = OPTIONS[name], []
+    problems = []
     given: dict[str, str] = {}
     for item in filter(str.strip, rest.replace(":", ",").split(",")):
         key, equals, value = (part.strip() for part in item.partition("="))
@@ -111,19 +112,11 @@ def parse_learner(text: str) -> BuiltIn:
         if not equals:
             advice = f"Write options as {name}:NAME=VALUE,NAME=VALUE, with a point in decimals."
             problems.append(Problem(f"{name}: '{item.strip()}' is not NAME=VALUE", None, advice))
-        elif key not in model.model_fields:
-            advice = did_you_mean(key, model.model_fields) if model.model_fields else "It takes none."
-            problems.append(Problem(f"{name} has no option '{key}'", None, advice))
         elif key in given:
             problems.append(Problem(f"{name}: '{key}' is given twice"))
         else:
             given[key] = value
-    try:
-        options = model.model_validate(given)
-    except ValidationError as error:
-        for key in dict.fromkeys(str(detail["loc"][0]) for detail in error.errors()):
-            wanted = model.model_fields[key].description
-            problems.append(Problem(f"{name}: {key} must be {wanted}, not '{given[key]}'"))
+    problems += option_problems(name, given)
     if name == "fcl" and "preset" not in given:
         advice = "Plain fcl sets it from the game. Add preset=paper to vary the published recipe."
         stray = [key for key in _PAPER_ONLY if key in given]
@@ -131,4 +124,20 @@ def parse_learner(text: str) -> BuiltIn:
     if problems:
         raise InputError(*problems)
     shown = ",".join(f"{key}={value}" for key, value in given.items())
-    return BuiltIn(name, options, f"{name}:{shown}" if shown else name)
+    return BuiltIn(name, OPTIONS[name].model_validate(given), f"{name}:{shown}" if shown else name)
+
+
+def option_problems(name: str, given: Mapping[str, str]) -> list[Problem]:
+    fields, problems = OPTIONS[name].model_fields, []
+    try:
+        OPTIONS[name].model_validate(given)
+    except ValidationError as error:
+        for key in dict.fromkeys(str(detail["loc"][0]) for detail in error.errors()):
+            if key not in fields:
+                advice = did_you_mean(key, fields) if fields else "It takes none."
+                problems.append(Problem(f"{name} has no option '{key}'", None, advice))
+            elif key in given:
+                problems.append(
+                    Problem(f"{name}: {key} must be {fields[key].description}, not '{given[key]}'")
+                )
+    return problems

@@ -35,6 +35,10 @@ class Run:
     watched: tuple[Any, ...] = ()  # what `watch` returned at each checkpoint
 
 
+def lineup_title(labels: Sequence[str]) -> str:
+    return " vs ".join(labels) if len(set(labels)) > 1 else labels[0]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Training:
     """A line-up that is ready to run."""
@@ -48,7 +52,7 @@ class Training:
 
     @property
     def title(self) -> str:
-        return " vs ".join(self.labels) if len(set(self.labels)) > 1 else self.labels[0]
+        return lineup_title(self.labels)
 
     def match(self, seed: int, run: int) -> Match:
         return Match(
