@@ -13,7 +13,7 @@ from gamespec.results import show_number
 from gamespec.symmetry.nearest import NearMiss, find_nearest
 from gamespec.symmetry.tolerance import digits_apart
 
-_ROWS_EXAMINED = 200
+_ROWS_EXAMINED = 16  # finding a row's line may mean running the spec's rules
 _MOST_FAULTS = 6
 
 
@@ -88,7 +88,8 @@ def _row_differences(game: Game, near: NearMiss) -> list[Difference]:
     states, joints = np.divmod(mismatches.rows, game.joint_count)
     images = relabelling.states[states] * game.joint_count + relabelling.joint_actions()[joints]
     # Rewards are easier to read than chances. Sampling evenly keeps one fault from hiding the others.
-    order = np.argsort(mismatches.players < 0, kind="stable")[:: 1 + len(images) // _ROWS_EXAMINED]
+    sample = np.linspace(0, len(images) - 1, min(len(images), _ROWS_EXAMINED)).round().astype(int)
+    order = np.argsort(mismatches.players < 0, kind="stable")[sample]
     involved = np.concatenate([mismatches.rows, images])
     disputes = Counter(involved[np.isin(involved, [mismatches.rows[order], images[order]])].tolist())
     differences = []

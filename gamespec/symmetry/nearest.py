@@ -6,6 +6,9 @@ how many facts they share given the rest of the relabelling, until that stops he
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from heapq import nsmallest
 from itertools import islice, permutations
 from typing import NamedTuple
 
@@ -14,15 +17,18 @@ import numpy as np
 from gamespec.array_types import Longs
 from gamespec.game import Game
 from gamespec.relabelling import Relabelling
+from gamespec.symmetry.backtracking import Backtracker, SearchLimitReached
 from gamespec.symmetry.completion import follow_transitions
 from gamespec.symmetry.mismatches import Mismatches, find_mismatches, is_bijection
 from gamespec.symmetry.naming import unrenamed_actions
 from gamespec.symmetry.pairing import OPEN, Pairing
+from gamespec.symmetry.refinement import initial_colours
 from gamespec.symmetry.search import guesses
 from gamespec.symmetry.structure import Structure
 
-_LARGEST_SEARCHED = 300_000  # outcomes; a larger game gets only the guesses
-_WORK = 400_000  # outcomes handled, besides ten passes over the game
+_LARGEST_SEARCHED = 100_000  # outcomes; a larger game gets only the guesses
+_WORK = 200_000  # outcomes handled, besides ten passes over the game
+_EXACT_STEPS = 2_000
 _CALL_OVERHEAD = 2_000  # in outcomes
 
 
@@ -63,32 +69,42 @@ class _LocalSearch:
             return
         pairing = Pairing(self.structure, self.players)
         for opening in self._openings(pairing, guessed):
-            if self.work_left < 0:
-                return
             yield from self._climb(pairing, opening)
 
     def _openings(self, pairing: Pairing, guessed: list[Relabelling]) -> Iterator[Longs]:
         """Partial relabellings to start from."""
         blank = pairing.blank()
         yield blank
-        yield from map(pairing.images_of, guessed)
         if self.game.state_count > 1:
-            yield pairing.images_of(min(self._mirrors(), key=self._mismatch_count))
+            guessed = [*guessed, *filter(None, [self._symmetry_of_signs()]), *self._mirrors()]
+        yield from map(pairing.images_of, nsmallest(3, guessed, key=self._mismatch_count))
         # Where all actions look alike, fixing one decides the rest.
         first = self.structure.first_action
         for action in range(self.game.action_counts[0]):
+            if self.work_left < 0:
+                return
             opening = blank.copy()
             opening[first[0]] = first[self.players[0]] + action
             yield opening
 
+    def _symmetry_of_signs(self) -> Relabelling | None:
+        """A wrong payoff seldom has the wrong sign, so the exact search can look past it."""
+        structure = Structure(replace(self.game, reward=np.sign(self.game.reward)))
+        with suppress(SearchLimitReached):
+            return Backtracker(structure, _EXACT_STEPS).with_players(initial_colours(structure), self.players)
+        return None
+
     def _mirrors(self) -> Iterator[Relabelling]:
-        """All players renaming their actions alike, as in a mirrored map."""
-        states = np.arange(self.game.state_count, dtype=np.int32)
+        """All players renaming their actions alike, as in a mirrored map, with the starts in either order."""
+        kept = np.arange(self.game.state_count, dtype=np.int32)
+        starts, turned = np.flatnonzero(self.game.start), kept.copy()
+        turned[starts] = starts[::-1]
         unrenamed = unrenamed_actions(self.game, self.players)
-        affordable = 1 + 10 * _WORK // (len(self.game.next_state) + 10 * _CALL_OVERHEAD)
+        affordable = 1 + 10 * _WORK // (len(self.game.next_state) + 5 * _CALL_OVERHEAD)
         for order in islice(permutations(range(self.game.action_counts[0])), affordable):
             actions = tuple(tuple(images[action] for action in order) for images in unrenamed)
-            yield self._follow(Relabelling(self.players, states, actions))
+            for states in (kept, turned)[: len(starts)]:
+                yield self._follow(Relabelling(self.players, states, actions))
 
     def _climb(self, pairing: Pairing, opening: Longs) -> Iterator[Relabelling]:
         images = opening.copy()

@@ -51,7 +51,10 @@ class Refinement:
 
     def __init__(self, structure: Structure, colours: Longs, charge: Callable[[], None] | None = None):
         self.structure = structure
-        self.colours = colours
+        self.colours = colours.copy()
+        # Actions take in their player's colour at once, which often parts two colourings without a round.
+        owners = np.repeat(colours[: structure.game.player_count], structure.game.action_counts)
+        self.colours[structure.actions] = mix(colours[structure.actions], owners)
         self.stable = False
         self._charge = charge
         self._summaries = [self._summary()]

@@ -137,7 +137,7 @@ class _Classifier:
         return refinement.colours
 
     def _pin_actions(self, colours: Longs) -> Longs:
-        actions = slice(self.game.player_count, self.structure.first_state)
+        actions = self.structure.actions
         pinned = colours.copy()
         pinned[actions] = mix(colours[actions], np.fromiter(chain(*action_keys(self.game)), dtype=np.int64))
         return pinned

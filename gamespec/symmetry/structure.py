@@ -26,6 +26,10 @@ class Structure:
         return slice(self.first_action[player], self.first_action[player + 1])
 
     @property
+    def actions(self) -> slice:
+        return slice(self.game.player_count, self.first_state)
+
+    @property
     def states(self) -> slice:
         return slice(self.first_state, self.vertex_count - 1)
 
