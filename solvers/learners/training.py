@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,7 +37,11 @@ class Run:
 
 
 def lineup_title(labels: Sequence[str]) -> str:
-    return " vs ".join(labels) if len(set(labels)) > 1 else labels[0]
+    """Such as "fcl" for self-play, or "q vs 2 x fcl"."""
+    groups = [(label, len(list(seats))) for label, seats in groupby(labels)]
+    if len(groups) == 1:
+        return labels[0]
+    return " vs ".join(label if count == 1 else f"{count} x {label}" for label, count in groups)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
