@@ -19,10 +19,10 @@ def draw_game(game: Game, most_states: int = 20) -> tuple[Table, ...]:
         drawing = _payoff_matrix(game, most_rows) if is_matrix else _payoff_list(game, most_rows)
     elif picture_of(game, int(game.start.argmax())):
         drawing = _board(game)
-    elif game.row_count <= most_rows:
-        drawing = _transitions(game)
+    elif game.row_count > most_rows and 1 < game.state_count <= most_states:
+        drawing = _successors(game)
     else:
-        drawing = _successors(game, most_states)
+        drawing = _transitions(game, most_rows)
     return _overview(game), drawing
 
 
@@ -84,30 +84,35 @@ def _board(game: Game) -> Table:
     return Table(title, picture=picture_of(game, int(game.start.argmax())), notes=game.origin.legend())
 
 
-def _transitions(game: Game) -> Table:
-    rows = []
-    for row in range(game.row_count):
+def _transitions(game: Game, most_rows: int) -> Table:
+    """Every row of a small game. Of a larger one, those of its likeliest start."""
+    rows, shown = [], range(game.row_count)
+    if len(shown) > most_rows:
+        shown = shown[int(game.start.argmax()) * game.joint_count :][: min(most_rows, game.joint_count)]
+    for row in shown:
         (state, joint), outcomes = divmod(row, game.joint_count), slice(*game.row_start[row : row + 2])
+        chances = np.zeros(game.state_count + 1)
+        np.add.at(chances, game.next_state[outcomes], game.probability[outcomes])
         rows.append(
             (
                 "" if joint else game.state_name(state),
                 *game.joint_names(joint),
                 show_rewards(game.expected_reward[row]),
-                _lottery(game, np.bincount(game.next_state[outcomes], game.probability[outcomes])),
+                _lottery(game, chances),
             )
         )
     columns = ("state", *game.players, "mean rewards", "leads to")
-    return Table("State graph", columns, tuple(rows), (f"Start: {_lottery(game, game.start)}.",))
+    notes = (f"Start: {_lottery(game, game.start)}.", *_cut(len(rows), game.row_count, "rows"))
+    return Table("State graph", columns, tuple(rows), notes)
 
 
-def _successors(game: Game, most_states: int) -> Table:
+def _successors(game: Game) -> Table:
     rows = []
-    for state in range(min(most_states, game.state_count)):
+    for state in range(game.state_count):
         first, last = game.row_start[[state * game.joint_count, (state + 1) * game.joint_count]]
         reached = np.unique(game.next_state[first:last]).tolist()
-        names = _some([game.state_name(each) for each in reached[:3]], len(reached), " | ")
-        rows.append((game.state_name(state), names))
-    notes = (f"Start: {_lottery(game, game.start)}.", *_cut(len(rows), game.state_count, "states"))
+        rows.append((game.state_name(state), _some(list(map(game.state_name, reached)), separator=" | ")))
+    notes = (f"Start: {_lottery(game, game.start)}.",)
     return Table("State graph", ("state", "can lead to"), tuple(rows), notes)
 
 
@@ -126,4 +131,4 @@ def _some(names: list[str], total: int | None = None, separator: str = ", ") -> 
 
 
 def _cut(shown: int, total: int, things: str) -> tuple[str, ...]:
-    return (f"These are the first {shown:,} of {total:,} {things}.",) if shown < total else ()
+    return (f"These are {shown:,} of {total:,} {things}.",) if shown < total else ()

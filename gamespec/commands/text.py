@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from gamespec.results import Table
 
 _GAP = "  "
-_NARROWEST_TEXT = 24
+_NARROWEST_TEXT = 16
 _NUMERIC = re.compile(r"(?:[-+\d.,e%±/()\[\] ]|to|infinite)*+")
 _UNSAFE = ("Cc", "Cs", "Zl", "Zp")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
