@@ -6,14 +6,13 @@ from gamespec.array_types import Flags, Ints, Longs
 from gamespec.errors import Problem
 from gamespec.game import Game
 from gamespec.results import show_number
-from gamespec.symmetry.structure import breadth_first
+from gamespec.symmetry.structure import distances_from_start
 
 
 def horizon_warnings(game: Game) -> tuple[Problem, ...]:
     if game.horizon is None or game.state_count <= game.horizon:
         return ()
-    seeds = np.flatnonzero(game.start)
-    depth = breadth_first(game, np.ones_like(game.next_state), seeds, np.zeros_like(seeds))[1][:-1]
+    depth = distances_from_start(game)
     in_time = depth < game.horizon
     if in_time.all():
         return ()

@@ -13,7 +13,7 @@ from gamespec.symmetry.search import Symmetry
 
 _RENAMING = {
     False: "No action has to be renamed.",
-    True: "Actions have to be renamed: no relabelling does it without.",
+    True: "Actions have to be renamed for that.",
     None: "Actions are renamed; the search limit left open whether they have to be.",
 }
 

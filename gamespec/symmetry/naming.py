@@ -1,5 +1,7 @@
 """What it means for a relabelling to rename no action."""
 
+import numpy as np
+
 from gamespec.game import Game
 from gamespec.relabelling import Relabelling
 
@@ -17,6 +19,10 @@ def unrenamed_actions(game: Game, players: tuple[int, ...]) -> tuple[tuple[int, 
     keys = action_keys(game)
     places = [{key: place for place, key in enumerate(own)} for own in keys]
     return tuple(tuple(places[image][key] for key in own) for own, image in zip(keys, players, strict=True))
+
+
+def moving_only_players(game: Game, players: tuple[int, ...]) -> Relabelling:
+    return Relabelling(players, np.arange(game.state_count, dtype=np.int32), unrenamed_actions(game, players))
 
 
 def renames_actions(game: Game, relabelling: Relabelling) -> bool:

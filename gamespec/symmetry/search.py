@@ -20,9 +20,10 @@ from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.relabelling import Relabelling
 from gamespec.symmetry.backtracking import Backtracker, SearchLimitReached
 from gamespec.symmetry.mismatches import is_symmetry
-from gamespec.symmetry.naming import action_keys, renames_actions, unrenamed_actions
+from gamespec.symmetry.naming import action_keys, moving_only_players, renames_actions
 from gamespec.symmetry.refinement import Refinement, initial_colours, mix
 from gamespec.symmetry.structure import Structure
+from gamespec.symmetry.totals import Totals
 
 Verdict: TypeAlias = Literal["symmetric", "cyclic", "asymmetric", "undecided"]
 
@@ -64,7 +65,7 @@ def exchange_of(player_count: int) -> tuple[int, ...]:
 def guesses(game: Game, players: tuple[int, ...]) -> Iterator[Relabelling]:
     """Relabellings worth checking before any search: the spec's own, and moving only the players."""
     yield from (guess for guess in game.origin.suggest_relabellings(players) if guess.players == players)
-    yield Relabelling(players, np.arange(game.state_count, dtype=np.int32), unrenamed_actions(game, players))
+    yield moving_only_players(game, players)
 
 
 class _Classifier:
@@ -108,6 +109,8 @@ class _Classifier:
                 if not renames:
                     return guess
                 renamed = guess
+        if renamed and self._totals.rule_out_unrenamed(players):
+            return renamed
         return self._prefer_unrenamed(
             lambda colours: self.backtracker.with_players(colours, players), renamed
         )
@@ -127,8 +130,14 @@ class _Classifier:
         return search(self._pin_actions(self._stable_colours)) or search(self._stable_colours)
 
     @cached_property
+    def _totals(self) -> Totals:
+        return Totals(self.game)
+
+    @cached_property
     def _stable_colours(self) -> Longs | None:
         """Colours that every symmetry keeps, or None if they tell players apart, so that no cycle exists."""
+        if self._totals.tell_players_apart():
+            return None
         refinement = Refinement(self.structure, initial_colours(self.structure))
         while not refinement.stable:
             refinement.advance()

@@ -90,6 +90,13 @@ def _merge(row_start: Ints, next_state: Ints, probability: Floats, mass: Floats,
             mass[next_state[outcome]] = 0.0
 
 
+def distances_from_start(game: Game) -> Ints:
+    """The fewest steps after which a stage can be in each state."""
+    seeds = np.flatnonzero(game.start)
+    every_edge = np.ones_like(game.next_state)
+    return breadth_first(game, every_edge, seeds, np.zeros_like(seeds))[1][:-1]
+
+
 def breadth_first(game: Game, edges: Ints, seeds: Longs, groups: Longs) -> tuple[Ints, Ints]:
     """States in the order that walks from the seeds meet them, and each state's layer.
 

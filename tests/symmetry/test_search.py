@@ -235,6 +235,19 @@ def test_suggestions_never_decide():
     assert (found.cycle.actions, found.renaming_needed) == (keep, False)
 
 
+def test_a_suggested_renaming_is_kept_if_needed():
+    flip = ((1, 0), (1, 0))
+    found = classify(bimatrix([[2, 0], [0, 1]], [[1, 0], [0, 2]], origin=Suggesting(([0], flip))))
+    assert (found.cycle.actions, found.renaming_needed) == (flip, True)
+
+
+def test_a_suggested_renaming_gives_way_to_a_search_without():
+    reward = np.zeros((2, 2, 2, 2))
+    reward[0, ..., 0] = reward[1, ..., 1] = np.eye(2)
+    found = classify(dense_game(reward, origin=Suggesting(([1, 0], ((1, 0), (1, 0))))))
+    assert (found.cycle.actions, found.renaming_needed) == (((0, 1), (0, 1)), False)
+
+
 def test_the_cache_does_not_keep_a_game_alive():
     game = dense_game(*shuffled_matrix(team(CYCLIC_16)))
     assert find_cycle(game) is find_cycle(game)

@@ -78,3 +78,13 @@ def test_probabilities(bend, verdict):
     )
     start = [0.5 + bend, 0.5 - bend]
     assert classify(sparse_game((1, 1), start, [1, 1], [2, 2], [1, 1], np.eye(2))).verdict == verdict
+
+
+def test_a_chance_left_by_cancellation_is_no_edge():
+    # Two mirrored paths. On one, 1 - 0.9 - 0.1 leaves a shortcut that the other lacks.
+    rewards = [[0, 0]] * 5 + [[1, 0], [0, 1]]
+    chances = [1, 1e-17, 1, 1, 1, 1, 1]
+    game = sparse_game(
+        (1, 1), [0.5, 0.5, 0, 0, 0, 0], [2, 1, 1, 1, 1, 1], [2, 4, 3, 4, 5, 6, 6], chances, rewards
+    )
+    assert classify(game).verdict == "symmetric"
