@@ -56,14 +56,14 @@ def plain_soccer(rows, columns):
     return search(starts, list(itertools.product(moves, repeat=2)), step)
 
 
-def plain_fishery(n, capacity):
+def plain_fishery(n, capacity, growth):
     def step(stock, tries):
         wanted = sum(tries)
         landed = min(wanted, stock)
         rewards = tuple(landed * own / wanted if own else 0.0 for own in tries)
         if landed == stock:
             return {(None, rewards): 1.0}
-        grown = min((stock - landed) * 1.5, capacity)
+        grown = min((stock - landed) * (1 + growth), capacity)
         whole = math.floor(grown)
         if grown == whole:
             return {(whole, rewards): 1.0}
@@ -123,6 +123,6 @@ def markov_row(states):
 def run():
     with cores(1):
         yield compile_row("soccer", plain_soccer, rows=10, columns=15)
-        yield compile_row("fishery", plain_fishery, n=7, capacity=500)
+        yield compile_row("fishery", plain_fishery, n=7, capacity=500, growth=1 / 64)
         yield compile_row("pricing", plain_pricing, prices=32)
         yield markov_row(10_000)

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from gamespec.array_types import Floats, Ints, Longs
 from gamespec.errors import Location, Problem, did_you_mean
+from gamespec.kinds.outcome_table import OutcomeTable
 from gamespec.origin import Origin
 from gamespec.spec.distributions import read_distribution
 from gamespec.spec.document import KeyPath
@@ -65,26 +66,17 @@ class MarkovRule:
     opening: tuple[Longs, Floats]
     first_rule: Longs  # [state + 1]
     chosen: Ints  # [state, joint]: the rule that applies, counted within its state
-    reward: Floats  # [rule, player]
-    first_outcome: Longs  # [rule + 1]
-    next_key: Longs  # [outcome]
-    probability: Floats  # [outcome]
+    table: OutcomeTable  # a row for each rule
 
     def start(self) -> tuple[Longs, Floats]:
         return self.opening
 
     def step(self, keys: Longs) -> Outcomes:
         rules = (self.chosen[keys] + self.first_rule[keys, None]).ravel()
-        first = self.first_outcome[rules]
-        count = self.first_outcome[rules + 1] - first
-        ends = np.cumsum(count)
-        size = int(count.sum())
-        self.reading.limits.check(
-            "outcomes", size, f"the game has {size:,} outcomes or more", self.header.location
-        )
-        outcomes = np.arange(size) + np.repeat(first - (ends - count), count)
-        reward = self.reward[np.repeat(rules, count)]
-        return Outcomes(count.astype(np.int32), self.next_key[outcomes], self.probability[outcomes], reward)
+        size = int(self.table.outcomes.count[rules].sum())
+        what = f"the game has {size:,} outcomes or more"
+        self.reading.limits.check("outcomes", size, what, self.header.location)
+        return self.table.take(rules)
 
     def label(self, keys: Longs) -> Labels:
         return Labels(MarkovOrigin(self, keys))
@@ -110,7 +102,7 @@ class MarkovOrigin(Origin):
             found.append(
                 Problem(f"the state '{name}' is unreachable", locate(("states", name), key=True), advice)
             )
-        applies = np.zeros(len(rule.reward), dtype=bool)
+        applies = np.zeros(rule.first_rule[-1], dtype=bool)
         applies[rule.chosen + rule.first_rule[:-1, None]] = True
         for number in np.flatnonzero(~applies):
             key = np.searchsorted(rule.first_rule, number, side="right") - 1
@@ -171,6 +163,8 @@ class _Builder:
                 first_outcome.append(len(chances))
         opening = self._opening()
         self.reading.document.raise_problems()
+        count = np.diff(first_outcome).astype(np.int32)
+        paid = np.array(rewards).reshape(-1, player_count).repeat(count, axis=0)
         return MarkovRule(
             self.header,
             self.reading,
@@ -178,10 +172,7 @@ class _Builder:
             opening=opening,
             first_rule=np.cumsum([0, *map(len, states.values())]),
             chosen=chosen,
-            reward=np.array(rewards).reshape(-1, player_count),
-            first_outcome=np.array(first_outcome),
-            next_key=np.array(next_keys),
-            probability=np.array(chances),
+            table=OutcomeTable(Outcomes(count, np.array(next_keys), np.array(chances), paid)),
         )
 
     def _check_names_and_size(self) -> None:

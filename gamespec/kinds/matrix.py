@@ -1,6 +1,6 @@
 """The `matrix` kind: one step, paid from a table or by expressions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -13,11 +13,11 @@ from gamespec.origin import Origin
 from gamespec.spec.definitions import read_lets, read_number_term
 from gamespec.spec.document import KeyPath
 from gamespec.spec.domains import Seats, action_domains, seated_vocabulary
-from gamespec.spec.evaluation import Scope, both
+from gamespec.spec.evaluation import Scope, Value
 from gamespec.spec.fields import BY_SHAPE, IfMapping, IfText, Table, Text, describe, split_tuple
 from gamespec.spec.model import Actions, Spec
 from gamespec.spec.reading import Reading
-from gamespec.spec.terms import Mistake
+from gamespec.spec.terms import Mistake, Term
 from gamespec.step_rule import END, Header, Labels, Outcomes
 
 _FORMS = ("payoffs", "symmetric_payoffs", "rewards")
@@ -174,21 +174,30 @@ def _from_rewards(spec: MatrixSpec, reading: Reading, header: Header) -> Floats:
         terms = dict.fromkeys(names, read_number_term(document, ("rewards",), str(spec.rewards), vocabulary))
     document.raise_problems()
 
-    scope = Scope(seats.variables, player_count).with_lets(lets)
-    payoffs = np.zeros((player_count, *seats.shape, 1))
-    for player, domain in enumerate(seats.actions):
-        played = seats.variables["action"][player].array
-        for name, code in zip(domain.labels, domain.array, strict=True):
-            value = scope.evaluate(terms[name], player)
-            chosen = played == code if isinstance(spec.rewards, dict) else np.True_
-            np.copyto(payoffs[player], value.array, where=chosen)
-            for (term, cause), mask in value.faults.items():
-                if (failing := both(mask, chosen)).any():
-                    joint = seats.describe(seats.first_case(failing, 1)[1])
-                    advice = "Guard it, as in `1 / x if x > 0 else 0`."
-                    document.report_once(
-                        term.path, f"{cause} when the actions are {joint}", advice, term.offset
-                    )
-            if not isinstance(spec.rewards, dict):
-                break
+    payoffs = np.empty((player_count, *seats.shape, 1))
+    for player, part, name, scope in _parts(seats, lets, by_action=isinstance(spec.rewards, dict)):
+        value = scope.evaluate(terms[name], player)
+        payoffs[player][part] = value.array
+        for (term, cause), mask in value.faults.items():
+            failing = np.zeros_like(payoffs[player], dtype=bool)
+            failing[part] = mask
+            message = f"{cause} when the actions are {seats.describe(int(failing.argmax()))}"
+            document.report_once(term.path, message, "Guard it, as in `1 / x if x > 0 else 0`.", term.offset)
     return np.ascontiguousarray(payoffs.reshape(player_count, -1).T)
+
+
+def _parts(
+    seats: Seats, lets: Sequence[tuple[str, Term]], *, by_action: bool
+) -> Iterator[tuple[int, tuple[slice, ...], str, Scope]]:
+    """A player, a part of its table that one expression pays, an action in it, and the variables there."""
+    count, played = len(seats.players), seats.variables["action"]
+    if not by_action:
+        scope = Scope(seats.variables, count).with_lets(lets)
+        yield from ((player, (), domain.labels[0], scope) for player, domain in enumerate(seats.actions))
+        return
+    for player, domain in enumerate(seats.actions):
+        earlier_axes = [slice(None) for earlier in seats.actions[:player] if len(earlier) > 1]
+        for action, name in enumerate(domain.labels):
+            fixed = [*played[:player], Value(domain.array[action]), *played[player + 1 :]]
+            part = (*earlier_axes, slice(action, action + 1)) if len(domain) > 1 else ()
+            yield player, part, name, Scope({**seats.variables, "action": fixed}, count).with_lets(lets)

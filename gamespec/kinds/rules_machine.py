@@ -7,10 +7,10 @@ become masks; only chance makes more worlds.
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from itertools import permutations
-from typing import NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from gamespec.kinds.rules_state import StateSpace, Variable
 from gamespec.spec.distributions import SUM_ADVICE, SUM_TOLERANCE
 from gamespec.spec.document import Document, KeyPath
 from gamespec.spec.domains import Seats
-from gamespec.spec.evaluation import CLOSE, Array, Scope, Value, both, either, select, truth
+from gamespec.spec.evaluation import CLOSE, Array, Scope, Value, both, either, ever, select, truth
 from gamespec.spec.expressions import Vocabulary
 from gamespec.spec.literals import show
 from gamespec.spec.terms import Term
@@ -36,8 +36,7 @@ class TooWide(Exception):
     """The batch has too many worlds to hold. Try fewer states."""
 
 
-@dataclass(frozen=True)
-class World:
+class World(NamedTuple):
     variables: Mapping[str, Sequence[Value]]
     rewards: Sequence[Array]
     weight: Array
@@ -76,7 +75,7 @@ class Machine:
     def _execute(self, statement: Statement, world: World, cast: Cast) -> list[World]:
         scope = Scope(world.variables, self.player_count)
         if isinstance(statement, Let):
-            return [replace(world, variables=scope.with_lets(statement.terms).variables)]
+            return [world._replace(variables=scope.with_lets(statement.terms).variables)]
         cast = _narrowed(cast, dict.fromkeys(cast, world.going))
         if not cast:
             return [world]
@@ -93,7 +92,7 @@ class Machine:
         for player, mask in cast.items():
             value = scope.evaluate(term, player)
             for (failed, cause), where in value.faults.items():
-                if (failing := both(where, mask)).any():
+                if ever(failing := both(where, mask)):
                     advice = "Guard it with `when`, or as in `1 / x if x > 0 else 0`."
                     self._fail(failed.path, failing, cause, advice, offset=failed.offset)
             arrays[player] = value.array
@@ -123,14 +122,14 @@ class Machine:
         ]
         total = sum(given, np.float64(0))
         for chance in given:
-            if (negative := both(chance < -CLOSE, mask)).any():
+            if ever(negative := both(chance < -CLOSE, mask)):
                 self._fail(lottery.path, negative, "a chance is {}", "Keep each between 0 and 1.", chance)
         if len(given) < len(terms):
             given.insert(terms.index(None), (1 - total) * (1 - total > 1e-15))
             total = np.maximum(total, 1)
-        if (uneven := both(np.abs(total - 1) > SUM_TOLERANCE, mask)).any():
+        if ever(uneven := both(np.abs(total - 1) > SUM_TOLERANCE, mask)):
             self._fail(lottery.path, uneven, "the chances sum to {}, not 1,", SUM_ADVICE, total)
-        if (np.abs(total - 1) > 1e-15).any():
+        if ever(np.abs(total - 1) > 1e-15):
             given = [chance / total for chance in given]
         worlds = []
         for branch, part in zip(lottery.branches, self._split(lottery.path, world, mask, given), strict=True):
@@ -161,12 +160,12 @@ class Machine:
         for index, chance in enumerate(chances):
             arises = both(mask, chance > 0)
             kept = either(arises, ~mask) if index == 0 else arises
-            if not both(kept, world.weight > 0).any():
+            if not ever(both(kept, world.weight > 0)):
                 parts.append(None)
                 continue
             self._count_world(path)
             weight = world.weight * select(arises, chance, kept * 1.0)
-            parts.append(replace(world, weight=weight, going=both(world.going, kept)))
+            parts.append(world._replace(weight=weight, going=both(world.going, kept)))
         return parts
 
     def _count_world(self, path: KeyPath) -> None:
@@ -212,7 +211,7 @@ class Machine:
         assigned = np.False_
         for player, mask in cast.items():
             members, strays = one.domain.snap(values[player])
-            if (strays := both(strays, mask)).any():
+            if ever(strays := both(strays, mask)):
                 owner = f"{self.model.seats.players[player]}'s " if one.personal else ""
                 advice = (
                     f"Its values are {one.describe_values()}. Widen them, or use clip(), min() or round()."
@@ -220,7 +219,7 @@ class Machine:
                 message = f"{owner}'{one.name}' is out of range at {{}}"
                 self._fail(path, strays, message, advice, values[player], is_name=bool(one.domain.names))
             copy = player if one.personal else 0
-            if assigned.any() and (clash := both(both(assigned, mask), members != copies[0])).any():
+            if ever(assigned) and ever(clash := both(both(assigned, mask), members != copies[0])):
                 advice = "Use an aggregate such as sum(x), or put the rule under `in_turn`."
                 self._fail(path, clash, f"players set the shared '{one.name}' to different values", advice)
             copies[copy] = select(mask, members, copies[copy])
@@ -261,7 +260,8 @@ def _narrowed(cast: Cast, conditions: Mapping[int, Array], *, negated: bool = Fa
         condition = conditions[player]
         if (pair := (id(mask), id(condition))) not in known:
             joint = both(mask, ~condition if negated else condition)
-            known[pair] = None if not joint.any() else np.True_ if joint.all() else joint
+            holding = np.count_nonzero(joint) if joint.ndim else int(joint)
+            known[pair] = None if not holding else np.True_ if holding == joint.size else joint
         if known[pair] is not None:
             narrowed[player] = known[pair]
     return narrowed

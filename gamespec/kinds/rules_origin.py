@@ -10,6 +10,7 @@ from gamespec.array_types import Ints, Longs
 from gamespec.errors import Location, Problem
 from gamespec.kinds.rules_machine import Machine, Model
 from gamespec.kinds.rules_program import Cases, Lottery, Program, Turns
+from gamespec.kinds.rules_stepping import Stepper
 from gamespec.origin import Origin
 from gamespec.relabelling import Relabelling
 from gamespec.spec.document import KeyPath
@@ -18,11 +19,14 @@ from gamespec.spec.evaluation import Array
 
 @dataclass(frozen=True)
 class RulesOrigin(Origin):
-    model: Model
+    stepper: Stepper
     keys: Longs
-    taken: frozenset[KeyPath]  # the branches that apply somewhere
     uneven_starts: Sequence[KeyPath]
     static_warnings: tuple[Problem, ...]
+
+    @property
+    def model(self) -> Model:
+        return self.stepper.model
 
     def state_name(self, state: int) -> str:
         return self.model.space.name(int(self.keys[state]))
@@ -90,6 +94,9 @@ class RulesOrigin(Origin):
         return tuple(faults) if len(faults) <= 2 else ()
 
     def warnings(self) -> tuple[Problem, ...]:
+        for _ in self.stepper.worlds(self.keys, self.stepper.taken) if self.stepper.looked_ahead else ():
+            if not any(self._never_taken(self.model.program)):
+                break
         advice = "Check its condition, and the rules above it."
         idle = (
             Problem("this rule never applies", self.model.document.locate(path), advice)
@@ -105,7 +112,7 @@ class RulesOrigin(Origin):
                 is_switched_off = (
                     branch.term is not None and branch.term.is_constant and not branch.term.value
                 )
-                if branch.path in self.taken:
+                if branch.path in self.stepper.taken:
                     yield from self._never_taken(branch.body)
                 elif not is_switched_off:
                     yield branch.path

@@ -43,6 +43,7 @@ class StateSpace:
 
     def __init__(self, variables: Sequence[Variable], size: int) -> None:
         self.variables = {variable.name: variable for variable in variables}
+        self.size = size
         self._key_type = number_type(max(size, 2**15))
 
     def unpack(self, keys: Longs) -> dict[str, Sequence[Value]]:

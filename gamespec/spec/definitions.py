@@ -34,7 +34,7 @@ def check_new_name(document: Document, path: KeyPath, name: str, vocabulary: Voc
     if not can_be_mentioned(name):
         advice = "Use letters, digits and _, start with a letter, and avoid words such as `if` and `in`."
         document.report(path, f"'{name}' cannot be used in an expression", advice, key=True)
-    elif name in vocabulary.terms:
+    elif name in vocabulary.terms or name in ("action", "me", "seat"):
         document.report(path, f"the name '{name}' is already in use", "Choose another.", key=True)
 
 

@@ -116,8 +116,7 @@ class Seats:
             ("seat", [numeric_domain([seat]) for seat in range(len(players))]),
         ):
             self.variables[word] = [Value(self._along_axis(p, domain)) for p, domain in enumerate(domains)]
-            if word not in vocabulary.terms:
-                vocabulary.define(word, variable(word, domains, personal=True))
+            vocabulary.define(word, variable(word, domains, personal=True))
 
     def _along_axis(self, player: int, domain: Domain) -> Array:
         if len(domain) == 1:

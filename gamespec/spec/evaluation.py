@@ -10,7 +10,7 @@ are floats; in comparisons and rounding, two that agree to 12 digits count as eq
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -61,18 +61,20 @@ class Scope:
         """One value for each player, or just one if they must agree."""
         return tuple(self.evaluate(term, p) for p in range(self.player_count if term.personal else 1))
 
-    def _value(self, term: Term, player: int) -> Value:
+    def _value(self, term: Term, player: int, keep: bool = True) -> Value:
         player = player if term.personal else 0
         if term.operation == "variable":
             return self.variables[term.name][player]
-        if (term, player) not in self._known:
-            self._known[term, player] = self._work_out(term, player)
-        return self._known[term, player]
+        if term.operation == "constant":
+            return _constant(term)
+        if (value := self._known.get((term, player))) is None:
+            value = self._work_out(term, player)
+            if keep or term.operation == "over players":
+                self._known[term, player] = value
+        return value
 
     def _work_out(self, term: Term, player: int) -> Value:
         operation, arguments = term.operation, term.arguments
-        if operation == "constant":
-            return Value(number_type(term.bound)(term.value))
         if operation == "other":
             return self._value(arguments[0], 1 - player)
         if operation == "over players":
@@ -85,7 +87,11 @@ class Scope:
             for p in range(1, self.player_count):
                 chosen = _branch(Value(who.array == p, who.faults), self._value(arguments[0], p), chosen)
             return chosen
-        values = [self._value(argument, player) for argument in arguments]
+        # Keep only what may be needed again: by another player, or by the next link of `a < b < c`.
+        is_comparison = operation in COMPARISONS
+        values = [
+            self._value(one, player, is_comparison or one.personal != term.personal) for one in arguments
+        ]
         first, last = values[0], values[-1]
         if operation == "if":
             return _branch(*values)
@@ -97,9 +103,14 @@ class Scope:
             return Value(
                 both(left, right) if operation == "and" else either(left, right), _join(first.faults, later)
             )
-        if operation in COMPARISONS:
+        if is_comparison:
             return Value(compare(operation, first.array, last.array), _join(first.faults, last.faults))
         return _arithmetic(term, operation, values)
+
+
+@lru_cache(maxsize=4096)
+def _constant(term: Term) -> Value:
+    return Value(number_type(term.bound)(term.value))
 
 
 def number_type(bound: float) -> Any:
@@ -111,6 +122,11 @@ def number_type(bound: float) -> Any:
 
 def truth(array: Array) -> Array:
     return array if array.dtype == np.bool_ else array != 0
+
+
+def ever(mask: Array) -> bool:
+    """`mask.any()`, with less overhead on the small arrays of a long, narrow search."""
+    return bool(np.count_nonzero(mask) if mask.ndim else mask)
 
 
 def both(left: Array, right: Array) -> Array:
@@ -160,9 +176,9 @@ def _branch(condition: Value, yes: Value, no: Value) -> Value:
 
 def _arithmetic(term: Term, operation: str, values: list[Value]) -> Value:
     arrays = [value.array for value in values]
-    faults = reduce(_join, (value.faults for value in values))
+    faults = _join(values[0].faults, values[-1].faults)
     dtype = number_type(term.bound)
-    if operation in ("/", "//", "%") and not arrays[1].all():
+    if operation in ("/", "//", "%") and np.count_nonzero(arrays[1]) < arrays[1].size:
         faults = _join(faults, {(term, "division by zero"): arrays[1] == 0})
         arrays[1] = np.where(arrays[1] == 0, 1, arrays[1])
     if dtype is not np.float64:
@@ -210,7 +226,7 @@ def _join(left: Faults, right: Faults) -> Faults:
 
 def _narrow(faults: Faults, taken: Array) -> Faults:
     narrowed = {key: both(mask, taken) for key, mask in faults.items()}
-    return {key: mask for key, mask in narrowed.items() if mask.any()}
+    return {key: mask for key, mask in narrowed.items() if ever(mask)}
 
 
 def constant_value(text: str, vocabulary: Vocabulary) -> Fraction:

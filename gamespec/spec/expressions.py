@@ -78,6 +78,7 @@ class _Parser:
         self.source = _TOKENS.sub(self._prepare, text.translate(_TYPOGRAPHY).translate(_SPELLED_OUT)).strip()
         self.encoded = self.source.encode(errors="replace")
         self.depth = 0
+        self.known: dict[ast.expr, Term] = {}  # the middle of `a < b < c` is asked for twice
 
     def _prepare(self, token: re.Match[str]) -> str:
         if word := token[2]:
@@ -146,9 +147,10 @@ class _Parser:
         self.depth += 1
         if self.depth > _DEEPEST:
             raise self._mistake(node, "the expression is nested too deeply", "Name its parts with `let`.")
-        term = self._translate(node)
+        if node not in self.known:
+            self.known[node] = self._translate(node)
         self.depth -= 1
-        return term
+        return self.known[node]
 
     def _translate(self, node: ast.expr) -> Term:
         match node:

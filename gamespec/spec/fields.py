@@ -99,8 +99,8 @@ def _flag(text: Any, info: ValidationInfo) -> bool:
 
 
 def split_tuple(value: Any) -> Any:
-    """Read the text `(1, 2)` or `1, 2` as a list. Anything else is returned as it is."""
-    if not isinstance(value, str) or "," not in value:
+    """Read the text `(1, 2)` or `1, 2` as a list. Anything else stays, also `1,2`, which may mean 1.2."""
+    if not isinstance(value, str) or "," not in value or re.fullmatch(r"\W?\d+,\d+%?", value):
         return value
     for text in (value, value[1:-1] if value[0] + value[-1] == "()" else ""):
         cuts, depth = [-1], 0

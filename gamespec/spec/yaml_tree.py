@@ -36,6 +36,9 @@ class TreeBuilder:
 
     def build(self, text: str) -> Any:
         """The one document in `text`, or None. Raises `yaml.YAMLError` on bad syntax."""
+        # Each of these marks leads to a value, and counting them takes a moment where parsing takes a minute.
+        marks = sum(map(text.count, (",", ": ", "- ")))
+        self.limits.check("nodes", marks, f"the file has about {marks:,} values or more", Location(self.file))
         next_event = _Loader(text).get_event
         scalar, most_nodes, most_nesting = yaml.ScalarEvent, self.limits.nodes, self.limits.nesting
         shared: dict[str, str] = {}  # one copy of each word keeps a long file small
@@ -123,7 +126,8 @@ class TreeBuilder:
                 entries = self._merged(value, place) | entries
             elif key in written:
                 message = f"the key '{key}' is repeated; it is also on line {(written[key] >> 32) + 1}"
-                self._report(message, place, "Keep only one of them.")
+                advice = "A decimal takes a point, not a comma." if key.isdigit() and not value else None
+                self._report(message, place, advice or "Keep only one of them.")
             else:
                 written[key] = place
                 entries[key] = (value, place, places[index + 1])

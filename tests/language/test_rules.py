@@ -10,7 +10,7 @@ from spec_reading import assert_same_tensors, game_of, place, problems_of, row_o
 
 import gamespec
 from gamespec.errors import LimitError
-from gamespec.kinds import rules, rules_machine
+from gamespec.kinds import rules_machine, rules_stepping
 from gamespec.limits import Limits
 
 MOVES = {"stand": (0, 0), "north": (-1, 0), "south": (1, 0), "west": (0, -1), "east": (0, 1)}
@@ -126,7 +126,7 @@ def test_the_suggested_relabelling_moves_variables_and_renames_players():
 
 def test_batches_do_not_change_the_game(monkeypatch):
     whole = game_of(WALK)
-    monkeypatch.setattr(rules, "_BATCH_ROWS", 50)
+    monkeypatch.setattr(rules_stepping, "_BATCH_ROWS", 50)
     monkeypatch.setattr(rules_machine, "MOST_CELLS", 100)
     assert_same_tensors(game_of(WALK), whole)
 
@@ -222,6 +222,20 @@ def test_what_cannot_happen_is_no_mistake():
     )
     assert row_of(game, "x=0", "0", "0") == {("x=1", (0.5, 0.5)): 1}
     assert row_of(game, "x=1", "0", "0") == {("end", (1, 1)): 1}
+
+
+@pytest.mark.parametrize("reward", ["x", "x * (299 - x) / (299 - x)"])
+def test_a_long_counter_is_judged_by_its_reachable_states_only(reward):
+    game = game_of(
+        COUNTER.replace("0..3", "0..299")
+        + f"- {{reward: {reward}}}\n"
+        + "- {when: x == 200, end: true}\n"
+        + "- {when: x == 250, reward: 1}\n"
+        + "- outcomes: [{chance: sum(action) / 2, set: {x: 'min(x + 1, 299)'}}, {}]"
+    )
+    assert game.state_count == 201
+    assert row_of(game, "x=150", "0", "1") == {("x=151", (150, 150)): 0.5, ("x=150", (150, 150)): 0.5}
+    assert [problem.location.line for problem in game.origin.warnings()] == [8]
 
 
 def test_too_many_branches_are_refused():

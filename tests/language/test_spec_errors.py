@@ -58,6 +58,8 @@ MISTAKES = [
     (MATRIX + "let: {x: 1 +}\nrewards: x + 1", (3, 10), "cannot read"),
     (MARKOV + "  - {when: [a, any], next: end}", (5, 3), "covers [b, a] or 1 more"),
     (MARKOV + "  - {when: [a, c], next: end}", (6, 16), "unknown action 'c' for B"),
+    (MARKOV + "  - next: end\n    reward: 0,5", (7, 13), "0.5"),
+    (TABLE + "params: {action: 1}", (4, 10), "already in use"),
     (MARKOV + "  - {next: hmoe}", (6, 12), "Did you mean 'home'"),
     (MARKOV + "  - {nxet: end}", (6, 6), "Did you mean 'next'"),
     (MARKOV + "  - {reward: 1}", (6, 5), "'next' is missing"),
