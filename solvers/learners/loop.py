@@ -9,7 +9,7 @@ from gamespec.solvers.learners.seat_policy import SeatPolicy, policy_act
 from gamespec.solvers.learners.setting import Step
 from gamespec.solvers.learners.structs import Floats1, Struct
 from gamespec.solvers.learners.tables import Tables
-from gamespec.solvers.learners.team import Team, team_act, team_observe
+from gamespec.solvers.learners.team import Team, draw_role, team_act, team_observe
 from gamespec.solvers.learners.world import World, begin_stage, resolve
 
 
@@ -33,6 +33,8 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
     world, step, earned = play.world, play.step, play.earned
     if step.steps_left == 0:
         begin_stage(world, step)
+        for team in play.teams:
+            draw_role(team)
     stop = play.steps + steps
     while play.steps < stop and step.stage < last_stage:
         for team in play.teams:
@@ -63,6 +65,8 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
         if step.stage_over:
             step.stage += 1
             begin_stage(world, step)
+            for team in play.teams:
+                draw_role(team)
         else:
             step.state = step.next_state
             step.number += 1

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -63,11 +64,13 @@ class Match:
         for seats in group_seats(entries):
             entry, own_seed = entries[seats[0]], seat_seeds[seats[0]]
             if callable(entry):
-                self.agents[seats] = Guest(entry, _seat(game, seats[0], stages, own_seed))
+                seat = replace(_seat(game, seats[0], stages, own_seed), public_draws=self.public_draws)
+                self.agents[seats] = Guest(entry, seat)
             else:
                 self.agents[seats] = new_agent(entry, Place(setting, seats, own_seed), cycle)
         self._guests = [agent for agent in self.agents.values() if isinstance(agent, Guest)]
         self._end = game.state_count
+        self.run = run
         self._burst = 256
         self._play = Play(
             world=new_world(game, new_stream(world_seed)),
@@ -92,6 +95,9 @@ class Match:
 
     def parts(self, kind: type[Part]) -> tuple[Part, ...]:
         return tuple(part for agent in self.agents.values() for part in agent.parts if isinstance(part, kind))
+
+    def public_draws(self) -> dict[tuple[int, ...], int]:
+        return {tuple(team.seats.tolist()): team.role for team in self.parts(Team) if len(team.lottery)}
 
     def step(self) -> Transition:
         """Play one step."""

@@ -19,6 +19,8 @@ class Seat:
     discount: float
     stages: int
     rng: np.random.Generator  # draw from this alone, and one seed gives one result
+    # For each team with a public lottery, by its seats: the role drawn for the stage that `act` is called in.
+    public_draws: Callable[[], dict[tuple[int, ...], int]] = dict
 
 
 class Transition(NamedTuple):

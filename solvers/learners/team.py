@@ -103,11 +103,16 @@ def punishment_length(team: Team, count: float, stage: int) -> float:
     return float(cap if team.capped and length > cap else length)
 
 
+@inlined
+def draw_role(team: Team) -> None:
+    """A public lottery is drawn before the stage's first step, so that every seat can see it."""
+    if len(team.lottery) and not team.serving:
+        team.role = draw(team.stream, team.lottery)
+
+
 @subroutine
 def team_act(team: Team, step: Step) -> None:
     stream = team.stream
-    if step.number == 0 and len(team.lottery) and not team.serving:
-        team.role = draw(stream, team.lottery)
     team.expected = NOBODY
     if team.victim != NOBODY:
         punishment = team.punishments[team.victim]
