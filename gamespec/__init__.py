@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gamespec.analysis.auditing import audit as audit
+    from gamespec.analysis.evaluation import evaluate as evaluate
     from gamespec.analysis.exports import parallel_env as parallel_env
     from gamespec.analysis.exports import save as save
     from gamespec.analysis.exports import state_graph as state_graph
-    from gamespec.analysis.evaluation import evaluate as evaluate
     from gamespec.analysis.learning import learn as learn
     from gamespec.analysis.solving import solve as solve
     from gamespec.analysis.verification import verify as verify
     from gamespec.errors import GamespecError as GamespecError
+    from gamespec.experiments.running import open_results as open_results
+    from gamespec.experiments.running import run_experiment as run_experiment
     from gamespec.game import Game as Game
     from gamespec.interop.openspiel import from_openspiel as from_openspiel
     from gamespec.limits import Limits as Limits
@@ -29,6 +32,9 @@ if not Path(__file__).with_name("solvers").is_dir():
 
 # Names load on first use, so that `import gamespec` pulls in nothing heavy.
 _HOMES = {
+    "audit": "analysis.auditing",
+    "open_results": "experiments.running",
+    "run_experiment": "experiments.running",
     "evaluate": "analysis.evaluation",
     "solve": "analysis.solving",
     "from_openspiel": "interop.openspiel",

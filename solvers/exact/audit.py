@@ -32,6 +32,21 @@ def long_run_returns(game: Game, strategies: Sequence[Strategy], limits: Limits 
     return process.evaluate(process.obedient).gains[:, 0]
 
 
+def greedy_returns(game: Game, strategies: Sequence[Strategy], limits: Limits = DEFAULT_LIMITS) -> Floats:
+    """[player], if the teams kept to their plans whatever the other seats did."""
+    rules = Rules(game, strategies)
+    return Stages(rules, limits).quiet_returns(rules.first)
+
+
+def punished_return(
+    game: Game, strategies: Sequence[Strategy], seat: int, limits: Limits = DEFAULT_LIMITS
+) -> float | None:
+    """The most that a seat can get in a stage of its punishment, or None if nobody would punish it."""
+    rules = Rules(game, strategies, seat)
+    situation = rules.punishing(seat)
+    return None if situation is None else float(Stages(rules, limits).quiet_returns(situation)[0])
+
+
 def best_deviation(
     game: Game, strategies: Sequence[Strategy], seat: int, limits: Limits = DEFAULT_LIMITS
 ) -> BestDeviation:

@@ -29,6 +29,7 @@ class Part(NamedTuple):
     node: int
     stage: Stage
     first: int
+    chance: float  # of the lottery draws that it begins with
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class Process:
             self._duration.append(1.0)
             for chance, opening in openings:
                 stage, shift = stages.watched(opening), count * self.choices
-                self.parts[situation, opening] = Part(node, stage, count)
+                self.parts[situation, opening] = Part(node, stage, count, chance)
                 following = np.array([self._node(rules.after(situation, each)) for each in stage.closings])
                 moves.append(Flow(stage.moves.row + shift, stage.moves.target + count, stage.moves.chance))
                 exits.append(Flow(stage.exits.row + shift, following[stage.exits.target], stage.exits.chance))
@@ -113,10 +114,8 @@ class Process:
         return best
 
     def stage_returns(self, outcome: Outcome) -> Floats:
-        """[point, choice]: the free seat's return over the rest of the stage, if the policy follows."""
-        reward = self._reward[:, 0]
-        later = _solved(outcome.within, reward[self._first_row + outcome.policy])
-        return self._table(reward + self._summed(self._moves, later[self._moves.target]))
+        """[point]: the free seat's return over the rest of the stage."""
+        return _solved(outcome.within, self._reward[self._first_row + outcome.policy, 0])
 
     def _improved(self, now: Outcome) -> Longs:
         moves, exits, gains, rows = self._moves, self._exits, now.gains[0], self._first_row + now.policy
@@ -180,8 +179,7 @@ class Process:
         rules = self.stages.rules
         soonest = min((ledger.owed[0][1] for ledger in situation if ledger.owed), default=math.inf)
         length = 1 if math.isinf(soonest) else int(soonest)
-        phases = rules.quiet_stages(situation, length)
-        paid = np.sum([count * self.stages.settled(phase).start for count, phase in phases], axis=0)
+        paid = self.stages.quiet_returns(situation, length)
         self._skips[node] = self._node(rules.after(situation, stages=length)), paid
         self._duration.append(float(length))
 

@@ -98,6 +98,18 @@ class Rules:
             for chance, phase in self.openings(self.after(situation, stages=offset)):
                 yield count * chance, phase
 
+    def punishing(self, seat: int) -> Situation | None:
+        """The situation in which every team that can punishes this seat for ever, if any can."""
+        situation = tuple(
+            Ledger(0, ((seat, math.inf),)) if team.punishments and seat not in team.seats else Ledger()
+            for team in self.teams
+        )
+        return None if situation == self.first else situation
+
+    def joint_chances(self, phase: Phase, steps_left: int, state: int) -> tuple[Ints, Floats]:
+        policy, here = self.policy(phase), np.array([state])
+        return at_layer(policy.joints, steps_left, here)[0], at_layer(policy.chances, steps_left, here)[0]
+
     def planned(self, team: int, phase: Phase, steps_left: int, states: Longs) -> Ints:
         return at_layer(self.teams[team].plans[phase[team].role], steps_left, states)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from gamespec.array_types import Floats, Ints, Longs
 from gamespec.limits import Limits
-from gamespec.solvers.exact.audit_rules import Phase, Rules, at_layer
+from gamespec.solvers.exact.audit_rules import Phase, Rules, Situation, at_layer
 from gamespec.solvers.exact.model import offsets
 from gamespec.solvers.exact.tuned import Tuned
 from gamespec.solvers.exact.values import Values
@@ -99,6 +99,15 @@ class Stages:
                 found = Settled(each * (len(self.columns) // distinct), np.zeros((1, 1), np.int32))
             self._settled[phase] = found
         return self._settled[phase]
+
+    def quiet_returns(self, situation: Situation, stages: int | None = None) -> Floats:
+        """[column]: the total of `Rules.quiet_stages`, or without `stages` their mean."""
+        phases = self.rules.quiet_stages(situation, stages)
+        total: Floats = np.sum([count * self.settled(phase).start for count, phase in phases], axis=0)
+        return total
+
+    def response(self, phase: Phase, steps_left: int, state: int) -> int:
+        return int(at_layer(self.settled(phase).actions, steps_left, np.array([state]))[0])
 
     def watched(self, opening: Phase) -> Stage:
         if opening not in self._stages:

@@ -1,0 +1,291 @@
+"""`audit`: train, freeze, and set each seat's payoff against the best that any deviator could get."""
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamespec.analysis.deviation import Deviation, find_deviation
+from gamespec.analysis.diagnostics import Diagnosis, Diagnostics, Snapshot
+from gamespec.analysis.seating import Learners, check_seeds, parse_learners, prepare_training
+from gamespec.analysis.solving import solve
+from gamespec.analysis.statistics import mean_and_interval
+from gamespec.array_types import Floats
+from gamespec.errors import InputError, Problem
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.loading import GameSource, as_game
+from gamespec.parallel import Progress, silent
+from gamespec.results import Result, Table, show_number
+from gamespec.solvers.exact.audit import best_deviation, long_run_returns
+from gamespec.solvers.exact.solution import PlayerSolution, Solution
+from gamespec.solvers.learners.match import Match
+from gamespec.solvers.learners.training import Run, Training
+from gamespec.solvers.strategies import SeatStrategy, Strategy, TeamStrategy
+
+TOLERANCE = 0.01
+ROUNDING = 1e-9  # of the yardstick
+
+
+def yardstick(game: Game, player: PlayerSolution) -> float:
+    """What percentages are of: the egalitarian value, or the largest reward where that value is near 0.
+
+    Near 0 is also judged by the defection value, or one huge penalty would excuse every deviation.
+    """
+    value = abs(player.egalitarian)
+    return game.reward_scale if value <= 0.01 * min(game.reward_scale, abs(player.defection)) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayerAudit:
+    """One seat's exact long-run returns per stage. Those not named by seed are means over the seeds."""
+
+    name: str
+    learner: str
+    on_path: float
+    best_deviation: float
+    gain: float
+    egalitarian: float
+    below_egalitarian: float
+    allowed_gain: float
+    worst_seed: int  # the run with the largest gain, from 0
+    worst_gain: float
+    on_path_by_seed: tuple[float, ...]
+    best_deviation_by_seed: tuple[float, ...]
+    failed_seeds: tuple[int, ...]
+    deviation: Deviation  # in the worst seed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit(Result):
+    game: str
+    lineup: str
+    stages: int  # 0 for a line-up that learns nothing
+    seeds: int
+    seed: int
+    tolerance: float
+    players: tuple[PlayerAudit, ...]
+    notes: tuple[str, ...]
+    diagnostics: Diagnostics | None
+    strategies: tuple[Strategy, ...] = field(repr=False, compare=False)  # frozen, of run 0
+
+    @property
+    def failed_seeds(self) -> tuple[int, ...]:
+        return tuple(sorted({run for player in self.players for run in player.failed_seeds}))
+
+    @property
+    def ok(self) -> bool:
+        """Whether no seat can gain more than the tolerance, in any seed."""
+        return not self.failed_seeds
+
+    @property
+    def weakest(self) -> PlayerAudit:
+        """The seat whose gain is furthest over, or least under, what is allowed."""
+        return max(self.players, key=lambda player: round(player.worst_gain / player.allowed_gain, 6))
+
+    @property
+    def verdict(self) -> str:
+        weakest, several = self.weakest, self.seeds > 1
+        gain, allowed = show_number(weakest.worst_gain, 3), show_number(weakest.allowed_gain, 3)
+        if not self.ok:
+            where = f" in {len(self.failed_seeds)} of {self.seeds} seeds" if several else ""
+            most = f"{'up to ' * several}{gain} a stage"
+            return (
+                f"Fails{where}: a deviator in {weakest.name}'s seat gains {most}, where {allowed} is allowed."
+            )
+        where = f" in all {self.seeds} seeds" if several else ""
+        if weakest.worst_gain <= 0:
+            return f"Passes{where}: no deviation of any kind gains anything."
+        return f"Passes{where}: no deviation gains more than {gain} a stage, where {allowed} is allowed."
+
+    def tables(self) -> tuple[Table, ...]:
+        several = self.seeds > 1
+        columns = ["player", "learner", "on path", "best deviation", "gain", *["largest gain"] * several]
+        rows = []
+        for each in self.players:
+            numbers = [each.on_path, each.best_deviation, each.gain, *[each.worst_gain] * several]
+            rows.append((each.name, each.learner, *(show_number(number, 4) for number in numbers)))
+        method = "Exact long-run returns per stage"
+        method += f", frozen after {self.stages:,} stages" if self.stages else ""
+        method += f"; means over {self.seeds} seeds." if several else "."
+        notes = (self.verdict, method, *self.notes)
+        tables = [Table(f"Audit of {self.lineup} in {self.game}", tuple(columns), tuple(rows), notes)]
+        if (weakest := self.weakest).worst_gain > 0:
+            seed = f", in run {weakest.worst_seed}" * several
+            tables.append(weakest.deviation.table(f"The best deviation of {weakest.name}{seed}"))
+        distances = tuple(
+            (
+                each.name,
+                *(show_number(n, 4) for n in (each.on_path, each.egalitarian, each.below_egalitarian)),
+            )
+            for each in self.players
+        )
+        heading = ("player", "on path", "egalitarian", "below it by")
+        tables.append(
+            Table("Distance to the egalitarian value, which is no part of the verdict", heading, distances)
+        )
+        return (*tables, *(self.diagnostics.tables() if self.diagnostics else ()))
+
+    def records(self) -> list[dict[str, Any]]:
+        """One row for each player and seed."""
+        return [
+            {
+                "game": self.game,
+                "lineup": self.lineup,
+                "player": player.name,
+                "learner": player.learner,
+                "run": run,
+                "on_path": player.on_path_by_seed[run],
+                "best_deviation": player.best_deviation_by_seed[run],
+                "egalitarian": player.egalitarian,
+                "ok": run not in player.failed_seeds,
+            }
+            for player in self.players
+            for run in range(self.seeds)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **{key: getattr(self, key) for key in ("game", "lineup", "stages", "seeds", "seed", "tolerance")},
+            "ok": self.ok,
+            "verdict": self.verdict,
+            "failed_seeds": list(self.failed_seeds),
+            "players": [
+                {
+                    key: list(value) if isinstance(value, tuple) else value
+                    for key, value in vars(player).items()
+                }
+                | {"deviation": player.deviation.to_dict()}
+                for player in self.players
+            ],
+            "notes": list(self.notes),
+            "diagnostics": self.diagnostics and self.diagnostics.to_dict(),
+        }
+
+
+def audit(
+    game: GameSource,
+    learners: Learners = "fcl",
+    *,
+    seeds: int = 20,
+    stages: int | None = None,
+    seed: int = 0,
+    tolerance: float = TOLERANCE,
+    diagnose: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+) -> Audit:
+    """Train a line-up as `learn` does, freeze it, and find exactly the best deviation from each seat.
+
+    `tolerance` is the gain allowed, as a share of the seat's egalitarian value (of the largest reward, where
+    that value is near 0). Every seed must pass. `diagnose` adds learned against exact, over training time.
+    """
+    check_seeds(seeds, seed)
+    if isinstance(tolerance, bool) or not isinstance(tolerance, Real) or not 0 <= tolerance < 1:
+        message = f"tolerance must be at least 0 and below 1, not {tolerance!r}"
+        raise InputError(Problem(message, None, "It is a share of the egalitarian value: 0.01 is 1%."))
+    parse_learners(learners)
+    game = as_game(game, limits, progress)
+    training = prepare_training(game, learners, stages, limits)
+    solution = solve(game, limits=limits, progress=progress)
+    if all(isinstance(entry, SeatStrategy | TeamStrategy) for entry in training.entries):
+        auditor = Auditor(replace(training, stages=0), solution, float(tolerance), diagnose)
+        return auditor.summarise([[auditor.watch(training.match(seed, 0))]], seed)
+    return Auditor(training, solution, float(tolerance), diagnose).train(seeds, seed, progress)[0]
+
+
+class _Look(NamedTuple):
+    snapshot: Snapshot | None
+    returns: Floats | None  # at the end: [on path or deviating, player]
+
+
+class Auditor:
+    """Audits each run as it ends. Of the frozen strategies it keeps only those that will be shown."""
+
+    def __init__(
+        self, training: Training, solution: Solution, tolerance: float = TOLERANCE, diagnose: bool = False
+    ) -> None:
+        self._training, self._solution, self._tolerance = training, solution, tolerance
+        self._diagnosis = Diagnosis(training, solution) if diagnose else None
+        self._yardsticks = np.array([yardstick(training.game, player) for player in solution.players])
+        self._first: tuple[Strategy, ...] = ()
+        self._worst = [((-math.inf, 0), self._first)] * training.game.player_count  # by (gain, -run)
+        self._lock = threading.Lock()
+
+    def train(self, seeds: int, seed: int, progress: Progress) -> tuple[Audit, tuple[Run, ...]]:
+        checkpoints = self._diagnosis.checkpoints if self._diagnosis else ()
+        runs = self._training.run_seeds(seeds, seed, self.watch, checkpoints, progress)
+        return self.summarise([run.watched for run in runs], seed), runs
+
+    def watch(self, match: Match) -> _Look:
+        game, limits, frozen = self._training.game, self._training.limits, match.freeze()
+        snapshot = self._diagnosis.snapshot(match, frozen) if self._diagnosis else None
+        if match.stage < self._training.stages:
+            return _Look(snapshot, None)
+        best = [best_deviation(game, frozen, seat, limits).value for seat in range(game.player_count)]
+        returns = np.array([long_run_returns(game, frozen, limits), best])
+        with self._lock:
+            self._first = frozen if match.run == 0 else self._first
+            for seat, gain in enumerate(self._difference(returns[1], returns[0]).tolist()):
+                if (gain, -match.run) > self._worst[seat][0]:
+                    self._worst[seat] = (gain, -match.run), frozen
+        return _Look(snapshot, returns)
+
+    def summarise(self, looks: Sequence[Sequence[_Look]], seed: int) -> Audit:
+        training, players = self._training, []
+        returns = self._difference(np.array([run[-1].returns for run in looks]), np.zeros(1))
+        on_path, best = returns[:, 0], returns[:, 1]
+        gains = self._difference(best, on_path)
+        below = self._difference(np.array([exact.egalitarian for exact in self._solution.players]), on_path)
+        for seat, exact in enumerate(self._solution.players):
+            (worst_gain, order), frozen = self._worst[seat]
+            allowed = (self._tolerance + ROUNDING) * float(self._yardsticks[seat])
+            players.append(
+                PlayerAudit(
+                    name=exact.name,
+                    learner=training.labels[seat],
+                    on_path=mean_and_interval(on_path[:, seat])[0],
+                    best_deviation=mean_and_interval(best[:, seat])[0],
+                    gain=mean_and_interval(gains[:, seat])[0],
+                    egalitarian=exact.egalitarian,
+                    below_egalitarian=mean_and_interval(below[:, seat])[0],
+                    allowed_gain=allowed,
+                    worst_seed=-order,
+                    worst_gain=worst_gain,
+                    on_path_by_seed=tuple(on_path[:, seat].tolist()),
+                    best_deviation_by_seed=tuple(best[:, seat].tolist()),
+                    failed_seeds=tuple(np.flatnonzero(gains[:, seat] > allowed).tolist()),
+                    deviation=find_deviation(training.game, frozen, seat, training.limits),
+                )
+            )
+        snapshots = [[look.snapshot for look in run if look.snapshot] for run in looks]
+        return Audit(
+            game=training.game.name,
+            lineup=training.title,
+            stages=training.stages,
+            seeds=len(looks),
+            seed=seed,
+            tolerance=self._tolerance,
+            players=tuple(players),
+            notes=self._notes(),
+            diagnostics=self._diagnosis.summarise(snapshots) if self._diagnosis else None,
+            strategies=self._first,
+        )
+
+    def _difference(self, first: Floats, second: Floats) -> Floats:
+        """By player along the last axis, with 0 in place of rounding noise."""
+        difference = first - second
+        return np.where(np.abs(difference) > ROUNDING * self._yardsticks, difference, 0.0)
+
+    def _notes(self) -> tuple[str, ...]:
+        free = [player.name for player in self._solution.players if math.isinf(player.k)]
+        if free and any(isinstance(each, TeamStrategy) and each.punishments for each in self._first):
+            return (
+                f"k is infinite for {', '.join(free)}: a departure gains, and a punishment costs nothing. "
+                "A long punishment only spreads that gain thin.",
+            )
+        return ()
