@@ -1,0 +1,78 @@
+"""`solve`, `learn` and a user's own learner."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from terminal import gamespec
+
+import gamespec as api
+
+GRUDGE = """from __future__ import annotations
+from dataclasses import dataclass
+from neighbour_of_grudge import DEFECT
+
+@dataclass
+class Grudge:
+    seat: object
+
+    def act(self, state, step):
+        print("thinking")
+        return DEFECT
+
+    def observe(self, transition):
+        pass
+
+class Clumsy(Grudge):
+    def act(self, state, step):
+        return 1 // 0
+"""
+
+
+@pytest.fixture
+def own_learners(monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path])
+    Path("mine").mkdir()
+    Path("mine/random.py").write_text(GRUDGE)
+    Path("mine/neighbour_of_grudge.py").write_text("DEFECT = 1\n")
+    Path("mine/typo.py").write_text("x = 1\ndef (:\n")
+
+
+@pytest.mark.parametrize("method", ["tuned", "lp"])
+def test_solve(method):
+    solved = gamespec(f"solve rps --method {method} --json").json
+    assert (solved["method"], solved["states"], solved["players"][0]["k"]) == (method, 1, None)
+    assert "infinite" in gamespec("solve rps").out
+
+
+def test_learn_gives_what_the_api_gives():
+    learned = gamespec("learn ipd -l fcl -l q:epsilon=0.1 --seeds 3 --stages 2e2 --seed 7 --json").json
+    assert learned == api.learn("ipd", ["fcl", "q:epsilon=0.1"], seeds=3, stages=200, seed=7).to_dict()
+
+
+def test_all_problems_with_learners_come_at_once():
+    message = gamespec("learn ipd -l flc -l absent.py:X").err
+    assert "unknown learner" in message and "absent.py: error: cannot read" in message
+
+
+def test_a_class_of_ones_own_takes_a_seat(own_learners):
+    finished = gamespec("learn ipd -l always:cooperate -l mine/random.py:Grudge --seeds 2 --stages 5 --json")
+    assert [(each["learner"], each["mean_return"]) for each in finished.json["players"]] == [
+        ("always:cooperate", -3),
+        ("Grudge", 0),
+    ]
+    assert "thinking" in finished.err
+
+
+@pytest.mark.parametrize(
+    ("learner", "words"),
+    [
+        ("mine/random.py", "mine/random.py:Grudge"),
+        ("mine/random.py:Gruge", "Did you mean 'Grudge'?"),
+        ("mine/random.py:Clumsy", "mine/random.py:18: error: act raised ZeroDivisionError"),
+        ("mine/typo.py:X", "mine/typo.py:2:5: error: invalid syntax"),
+    ],
+)
+def test_a_fault_in_ones_own_learner_is_located(own_learners, learner, words):
+    finished = gamespec("learn ipd --stages 5 -l", learner)
+    assert finished.code == 2 and words in finished.err
