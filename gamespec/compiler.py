@@ -4,6 +4,7 @@ States are numbered in the order in which they are first met, which does not dep
 """
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,16 @@ def compile_game(rule: StepRule, limits: Limits = DEFAULT_LIMITS, progress: Prog
     """Enumerate the states that the start can reach, in any number of steps."""
     header = rule.header
     search = _Search(header, limits)
-    start_keys, start_chances = rule.start()
-    start_states = np.empty(len(start_keys), dtype=np.int32)
-    search.table.number(start_keys, start_states)
-    search.explore(rule, progress)
+    try:
+        start_keys, start_chances = rule.start()
+        start_states = np.empty(len(start_keys), dtype=np.int32)
+        search.table.number(start_keys, start_states)
+        search.explore(rule, progress)
+    except LimitError as error:
+        advised = (
+            replace(p, suggestion=f"{p.suggestion} {header.size_advice}".strip()) for p in error.problems
+        )
+        raise LimitError(*advised) from None
     keys = search.table.keys.copy()
     next_state = search.next_state.finish()
     next_state[next_state < 0] = len(keys)

@@ -28,6 +28,7 @@ class Header:
     params: Mapping[str, Any] = field(default_factory=dict)
     expect: Expectation | None = None
     location: Location | None = None  # where to report a fault of the whole game, such as its size
+    size_advice: str = ""  # what else to try if the game is too large to compile
 
 
 class Outcomes(NamedTuple):

@@ -1,0 +1,12 @@
+name: overtake
+description: Two fast cars start behind a slow one.
+source: After Laumonier and Chaib-draa (ECAI 2006); the speed rule, penalty and sizes are this project's.
+kind: ring
+lanes: 2
+length: 9
+cars:
+  - {lane: 0, position: 0, max_speed: 3}
+  - {lane: 1, position: 1, max_speed: 3}
+  - {lane: 0, position: 2, max_speed: 1}
+collision_reward: -10
+horizon: 10

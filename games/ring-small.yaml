@@ -1,0 +1,10 @@
+name: ring-small
+description: Three cars start anywhere on a short two-lane ring.
+source: After Laumonier and Chaib-draa (ECAI 2006); the speed rule, penalty and sizes are this project's.
+kind: ring
+lanes: 2
+length: 5
+max_speed: 2
+cars: 3
+collision_reward: -10
+horizon: 10

@@ -1,0 +1,194 @@
+"""A ring as a step rule. A state's digits are each car's lane, position and speed."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from gamespec.array_types import Floats, Ints, Longs
+from gamespec.errors import Location, Problem
+from gamespec.jit import kernel
+from gamespec.kinds.packing import Buffers, Packing
+from gamespec.origin import Origin
+from gamespec.relabelling import Relabelling
+from gamespec.road import accelerate, advance, steer
+from gamespec.road_layout import ACTIONS, CAR_FEATURES, LANE, POSITION, SPEED, Road
+from gamespec.spec.reading import Reading
+from gamespec.step_rule import END, Header, Labels, Outcomes
+
+_WITHOUT_COMPILING = "A ring of any size can be learned from local views: `learn -l pja:d=2`, or `fja`."
+
+
+class RingRule:
+    def __init__(self, header: Header, road: Road, reading: Reading) -> None:
+        self.header = replace(header, size_advice=_WITHOUT_COMPILING)
+        self.road, self.reading = road, reading
+        speeds = map(max, road.start_speeds, road.top_speeds)
+        self.packing = Packing([size for speed in speeds for size in (road.lanes, road.length, speed + 1)])
+
+    def start(self) -> tuple[Longs, Floats]:
+        self._check_size()
+        road = self.road
+        cars = np.array([road.start]) if road.start else _placings(road)
+        return self.packing.keys(cars.reshape(len(cars), -1)), np.full(len(cars), 1 / len(cars))
+
+    def step(self, keys: Longs) -> Outcomes:
+        road, count = self.road, self.road.car_count
+        slowed = np.arange(count + 1)
+        fill = partial(
+            _fill_rows,
+            self.packing.digits(keys).reshape(-1, count, 3),
+            (road.lanes, road.length, road.collision_reward),
+            np.array(road.max_speeds),
+            road.slowdown ** slowed[None, :] * (1 - road.slowdown) ** np.maximum(slowed[:, None] - slowed, 0),
+            self.packing.word.reshape(count, 3),
+            self.packing.stride.reshape(count, 3),
+            np.empty((2, count, 3), dtype=np.int64),
+            np.empty(count, dtype=np.int64),
+        )
+        shape = (len(keys) * len(ACTIONS) ** count, count)
+        spare = 2**count if road.slowdown else 1
+        return self.packing.collect(fill, shape, spare, self.reading.limits, self.header.location)
+
+    def label(self, keys: Longs) -> Labels:
+        features = self.packing.digits(keys).astype(np.int32)
+        names = tuple(f"{player}.{name}" for player in self.header.players for name in CAR_FEATURES)
+        origin = RingOrigin(self, self.road, keys, features.reshape(len(keys), -1, 3))
+        return Labels(origin, features, names)
+
+    def _check_size(self) -> None:
+        road, check = self.road, self.reading.limits.check
+        location = self.reading.document.locate(("cars",), key=True)
+        starts = 1 if road.start else math.perm(road.lanes * road.length, road.car_count)
+        joints = len(ACTIONS) ** road.car_count
+        size = f"{road.car_count} cars on {road.lanes} x {road.length} cells have"
+        check("states", starts, f"{size} {starts:,} states at the start alone", location)
+        check("joint_actions", joints, f"{size} {joints:,} joint actions", location)
+        check("outcomes", starts * joints, f"{size} {starts * joints:,} outcomes in the first step", location)
+
+
+def _placings(road: Road) -> Ints:
+    """Every way to put the cars at rest in distinct cells, as [placing, car, feature]."""
+    cells = np.empty((1, 0), dtype=np.int32)
+    for _ in range(road.car_count):
+        free = np.ones((len(cells), road.lanes * road.length), dtype=np.bool_)
+        np.put_along_axis(free, cells, False, axis=1)
+        placing, cell = np.nonzero(free)
+        cells = np.column_stack([cells[placing], cell.astype(np.int32)])
+    return np.stack([*np.divmod(cells, road.length), np.zeros_like(cells)], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class RingOrigin(Origin):
+    rule: RingRule
+    road: Road
+    keys: Longs
+    cars: Ints  # [state, car, feature]
+
+    def state_name(self, state: int) -> str:
+        cars = zip(self.rule.header.players, self.cars[state], strict=True)
+        return " ".join(f"{name}[{car[LANE]},{car[POSITION]}]+{car[SPEED]}" for name, car in cars)
+
+    def draw(self, state: int) -> str:
+        """One line a lane, driving to the right. A car is its name and its speed."""
+        cars = zip(self.rule.header.players, self.cars[state].tolist(), strict=True)
+        marks = {(lane, position): f"{name}:{speed}" for name, (lane, position, speed) in cars}
+        width = max(map(len, marks.values()))
+        return "\n".join(
+            " ".join(marks.get((lane, cell), ".").center(width) for cell in range(self.road.length)).rstrip()
+            for lane in range(self.road.lanes)
+        )
+
+    def locate(self, state: int, joint: int) -> Location:
+        return self.rule.reading.document.locate(("cars",), key=True)
+
+    def suggest_relabellings(self, players: tuple[int, ...]) -> Iterator[Relabelling]:
+        """The cars exchange their parts. With a listed start, the road may also turn, or flip its lanes."""
+        road = self.road
+        if any(road.top_speeds[car] != road.top_speeds[image] for car, image in enumerate(players)):
+            return
+        turn = road.start[players[0]][POSITION] - road.start[0][POSITION] if road.start else 0
+        for actions in ((0, 1, 2), (0, 2, 1)):
+            images = self.cars[:, np.argsort(players)]
+            images[..., POSITION] = (images[..., POSITION] + turn) % road.length
+            if actions[1] == 2:
+                images[..., LANE] = road.lanes - 1 - images[..., LANE]
+            if road.start and not np.array_equal(images[0], self.cars[0]):
+                continue
+            if (
+                states := self.rule.packing.state_map(self.keys, images.reshape(len(images), -1))
+            ) is not None:
+                yield Relabelling(players, states, (actions,) * len(players))
+
+    def warnings(self) -> tuple[Problem, ...]:
+        return self.rule.reading.warnings()
+
+
+@kernel
+def _fill_rows(
+    states: Longs,
+    road: tuple[int, int, float],
+    max_speeds: Longs,
+    chance: Floats,  # [moving cars, slowed cars]: that just these ones slow down
+    word: Longs,
+    stride: Longs,
+    scratch: Longs,
+    actions: Longs,
+    out: Buffers,
+    row: int,
+    size: int,
+) -> tuple[int, int]:
+    lanes, length, collision_reward = road
+    sizes, words, probability, reward = out
+    count, planned, moved = len(actions), scratch[0], scratch[1]
+    is_noisy = chance[1, 1] > 0
+    state, joint = divmod(row, len(sizes) // len(states))
+    for car in range(count - 1, -1, -1):
+        joint, actions[car] = divmod(joint, 3)
+    while row < len(sizes) and size + (1 << count if is_noisy else 1) <= len(probability):
+        for car in range(count):
+            for feature in range(3):
+                planned[car, feature] = states[state, car, feature]
+        first, moving = size, 0
+        collided = steer(planned, actions, lanes)
+        if not collided:
+            accelerate(planned, max_speeds, length)
+            for car in range(count if is_noisy else 0):
+                moving += planned[car, SPEED] > 0
+        for subset in range(1 << moving):
+            slowed, bits = 0, subset
+            for car in range(count):
+                slows = bits & 1 if planned[car, SPEED] > 0 else 0
+                bits >>= planned[car, SPEED] > 0
+                slowed += slows
+                moved[car, LANE], moved[car, POSITION] = planned[car, LANE], planned[car, POSITION]
+                moved[car, SPEED] = planned[car, SPEED] - slows
+            if chance[moving, slowed] == 0:
+                continue
+            probability[size] = chance[moving, slowed]
+            paid = collision_reward if collided else advance(moved, length)
+            current, value = 0, 0
+            for car in range(count):
+                reward[size, car] = paid
+                for feature in range(3):
+                    if word[car, feature] != current:
+                        words[size, current] = value
+                        current, value = current + 1, 0
+                    value += moved[car, feature] * stride[car, feature]
+            words[size, current] = value
+            if collided:
+                words[size, 0] = END
+            size += 1
+        sizes[row] = size - first
+        row += 1
+        car = count - 1
+        while car >= 0 and actions[car] == 2:
+            actions[car] = 0
+            car -= 1
+        if car < 0:
+            state += 1
+        else:
+            actions[car] += 1
+    return row, size

@@ -1,0 +1,58 @@
+"""What describes a ring road. Its step rule is in `gamespec.road`; this module needs no numba."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gamespec.game import Game
+from gamespec.step_rule import StepRule
+
+ACTIONS = ("stay", "left", "right")
+STAY, LEFT, RIGHT = range(3)
+CAR_FEATURES = ("lane", "position", "speed")
+LANE, POSITION, SPEED = range(3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Road:
+    lanes: int
+    length: int
+    max_speeds: tuple[int, ...]  # one for each car
+    start: tuple[tuple[int, int, int], ...] | None  # each car's features; None for random cells, at rest
+    slowdown: float
+    collision_reward: float
+    horizon: int | None
+    discount: float
+
+    @property
+    def car_count(self) -> int:
+        return len(self.max_speeds)
+
+    @property
+    def start_speeds(self) -> tuple[int, ...]:
+        return tuple(car[SPEED] for car in self.start) if self.start else (0,) * self.car_count
+
+    @property
+    def top_speeds(self) -> tuple[int, ...]:
+        """The speed that each car can keep up. Even alone in its lane, it has only `length - 1` free cells."""
+        return tuple(min(speed, self.length - 1) for speed in self.max_speeds)
+
+    @property
+    def free_flow_return(self) -> float:
+        """A bound on any policy's return: no car ever has to brake, and they collide only if that pays."""
+        steps = self.horizon or max(self.top_speeds) + 1
+        gained = np.arange(1, steps + 1)
+        speeds = zip(self.start_speeds, self.top_speeds, strict=True)
+        rewards = sum(np.minimum(start + gained, top) for start, top in speeds) / self.car_count
+        weights = self.discount ** np.arange(steps)
+        earned = np.cumsum(np.append(0.0, weights * rewards))
+        beyond = (
+            0.0 if self.horizon else np.mean(self.top_speeds) * self.discount**steps / (1 - self.discount)
+        )
+        return float(max(earned[-1] + beyond, (earned[:-1] + weights * self.collision_reward).max()))
+
+
+def road_of(source: Game | StepRule) -> Road | None:
+    """The road of a ring, compiled or not. Any other game has none."""
+    road = getattr(source.origin if isinstance(source, Game) else source, "road", None)
+    return road if isinstance(road, Road) else None
