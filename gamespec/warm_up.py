@@ -51,8 +51,15 @@ def _compile_each_kind() -> None:
         loads(starter(kind))
 
 
+def _observe() -> None:
+    from gamespec.views import view_tables
+
+    one_car = np.zeros((1, 1), dtype=np.int32)
+    view_tables(one_car, one_car, one_car, length=1, distance=0)
+
+
 # Two shares that take about as long as each other, and have few kernels in common.
 SHARES: tuple[tuple[Callable[[], None], ...], ...] = (
     (_check_symmetry_and_learn,),
-    (_solve, _compile_each_kind),
+    (_solve, _compile_each_kind, _observe),
 )
