@@ -95,20 +95,34 @@ def welfare(work, build, policy_iteration):
         yield Row(f"best welfare, {work}", name, ours, theirs, 2, note)
 
 
-def soccer_against_openspiel():
-    """Undiscounted, as OpenSpiel's solver is: ours is the game's own horizon of 1,000 steps."""
-    game = replace(from_openspiel("markov_soccer", discount=0.9), discount=1.0, horizon=1000)
-    ours, values = best_time(lambda: Tuned(game).minimax(0))
-    theirs, expected = best_time(lambda: peers.openspiel_soccer(SOCCER_THRESHOLD), 1, warm_up=False)
-    print(values.by_layer.shape, game.origin.draw(0), list(expected.items())[:2])
-    return Row(
-        "soccer", "OpenSpiel value iteration", ours, theirs, 1000, f"undiscounted; to {SOCCER_THRESHOLD}"
+def soccer_against_openspiel(soccer):
+    """OpenSpiel has no discount, and stops early. We take as many steps as bring us as near to the truth."""
+    whole = replace(soccer, discount=1.0)
+    theirs, by_picture = best_time(lambda: peers.openspiel_soccer(SOCCER_THRESHOLD), 1, warm_up=False)
+    by_picture = {picture.strip(): value for picture, value in by_picture.items()}
+    found = np.array([*(by_picture[soccer.origin.draw(s).strip()] for s in range(soccer.state_count)), 0.0])
+
+    # Their values must be a fixed point of our backup, to within their threshold.
+    own, others = (side[0] for side in Tuned(whole).minimax_strategies(0, found[None]))
+    outcomes = whole.probability * (whole.reward[:, 0] + found[whole.next_state])
+    payoffs = np.add.reduceat(outcomes, whole.row_start[:-1]).reshape(-1, *whole.action_counts)
+    backed_up = np.einsum("si,sik,sk->s", own, payoffs, others)
+    np.testing.assert_allclose(backed_up, found[:-1], rtol=0, atol=SOCCER_THRESHOLD)
+
+    whole_time, truth = best_time(lambda: Tuned(whole).minimax(0).table)
+    their_error = np.abs(found - truth[-1]).max()
+    steps = int(np.argmax(np.abs(truth - truth[-1]).max(axis=1) <= their_error))
+    ours, _ = best_time(lambda: Tuned(replace(whole, horizon=steps)).minimax(0))
+    note = (
+        f"undiscounted, both within {their_error:.2g}; all {whole.horizon} steps take us {whole_time:.2g} s"
     )
+    return Row("soccer", "OpenSpiel value iteration", ours, theirs, 1000, note)
 
 
 def run():
+    soccer = from_openspiel("markov_soccer", discount=0.9)
     with cores(1):
-        yield minimax("OpenSpiel's soccer", from_openspiel("markov_soccer", discount=0.9))
+        yield minimax("OpenSpiel's soccer", replace(soccer, horizon=None))
         yield minimax("an asymmetric grid", grid(18, 18, lopsided=True, timing="horizon: 40"), repeats=1)
         yield minimax("a three-player grid", grid(4, 5, third_player=True), repeats=2)
         yield whole_solve("a symmetric grid", grid(5, 7))
@@ -117,4 +131,4 @@ def run():
         yield from welfare(
             "a grid", lambda large: grid(*[25 if large else 14] * 2, timing="discount: 0.95"), True
         )
-        yield soccer_against_openspiel()
+        yield soccer_against_openspiel(soccer)

@@ -8,7 +8,7 @@ rounding included. No stage lasts more than T steps on average, so every value i
 and the strategies secure it to within e T.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -51,6 +51,9 @@ class Iteration:
         """The values of a task, and its choices as [layer, state] (none for MINIMAX)."""
         if self.game.horizon is not None:
             return self._induct(model, task, self.game.horizon, label)
+        if self._one_step:
+            values, choice = self._induct(model, task, 1, label)
+            return replace(values, table=values.table[1:]), choice
         run, precision = self._converged(model, task, label), noise(self.duration)
         run.measure_sizes(precision)
         if task.kind == PLAN:
@@ -62,6 +65,8 @@ class Iteration:
     def duration(self) -> float:
         """A bound on the expected steps of a stage, from any state and however it is played."""
         game = self.game
+        if self._one_step:
+            return 1.0
         by_discount = 1.0 / (1.0 - game.discount) if game.discount < 1.0 else np.inf
         if game.horizon is not None or by_discount < 1e4:
             return min(by_discount, game.horizon or np.inf)
@@ -75,14 +80,19 @@ class Iteration:
             raise ConvergenceError(ENDLESS)
         return float(longest / (1.0 - residual))
 
+    @cached_property
+    def _one_step(self) -> bool:
+        return bool(self.game.next_state[0] == self.game.state_count == self.game.next_state.min())
+
     def _induct(self, model: Model, task: Task, horizon: int, label: str) -> tuple[Values, Ints]:
         states, work = self.game.state_count, len(model.next_state)
         # Memory is touched only up to the fixed point, so the limit applies only once it is reached.
         layer_bytes = (states + 1) * (8 if task.kind == MINIMAX else 12)
         room = min(horizon, self.limits.table_bytes // layer_bytes)
         tables = new_tables(task, states, room + 1)
-        edges = np.linspace(0, states, min(1 + work // WORK_PER_THREAD, states) + 1).astype(int).tolist()
-        stride = max(1, WORK_PER_CALL // work) if len(edges) == 2 else 1
+        parts = min(1 + work // WORK_PER_THREAD, states)
+        edges = [states * part // parts for part in range(parts + 1)]
+        stride = max(1, WORK_PER_CALL // work) if parts == 1 else 1
         settle = SETTLED if task.kind == MINIMAX else 0.0  # mixed strategies jitter in the last digits
 
         def run(span: Span) -> tuple[int, float, float]:

@@ -51,5 +51,5 @@ def raise_lowest(scaled: Any, constraints: list[Any], units: Floats, floors: Flo
     dual = np.maximum(enough.dual_value, 0.0)
     weights = dual / units
     return Rise(
-        scaled.value * units, weights / weights[rising].sum(), rising & (dual > 1e-9 * dual[rising].max())
+        scaled.value * units, weights / weights[rising].sum(), rising & (dual > 1e-12 * dual[rising].max())
     )

@@ -12,10 +12,10 @@ import numpy as np
 from gamespec.array_types import Floats, Ints
 from gamespec.errors import ConvergenceError
 from gamespec.solvers.exact.method import Method
-from gamespec.solvers.exact.values import Estimate
+from gamespec.solvers.exact.values import EPSILON, Estimate
 
 MOST_PLANS = 2000
-MIXING_NOISE = 1e-10  # of the LP's answer, relative to the gains mixed
+IDLE_SHARE = 1e-10  # a rare role that gives nobody more than this share of its gains is dropped
 
 
 class Lottery(NamedTuple):
@@ -68,7 +68,7 @@ def leximin_lottery(method: Method, minimax: list[Estimate], welfare_plan: Ints)
     alone = pool.single((pool.gains - pool.noise).max(axis=0), noise)
     if alone is None:
         chances, error = _mix(pool)
-        noise = MIXING_NOISE * (chances @ np.abs(pool.gains))
+        noise = chances @ pool.noise
         alone = pool.single(chances @ pool.gains, noise)
     if alone is not None:
         chances = np.eye(len(pool.plans))[alone]
@@ -78,31 +78,21 @@ def leximin_lottery(method: Method, minimax: list[Estimate], welfare_plan: Ints)
 
 def _mix(pool: _Pool) -> tuple[Floats, float]:
     """The chance of each plan, and how far any level may be from its optimum."""
-    import cvxpy as cp
-
-    from gamespec.solvers.exact.linear_programs import raise_lowest
+    from gamespec.solvers.exact.mixing import best_mix  # only now, as cvxpy is slow to import
 
     floors = np.full(len(pool.minimax), np.nan)
     proofs = []
-    while (rising := np.isnan(floors)).any():
-        # A unit well below a player's largest gain keeps its small gains above the LP's tolerance.
-        sizes = np.where(np.abs(pool.gains) > pool.noise, np.abs(pool.gains), np.inf)
-        units = np.maximum(sizes.min(axis=0), 1e-4 * np.abs(pool.gains).max(axis=0))
-        units = np.where(np.isfinite(units), units, 1e12 * pool.noise.max(axis=0))
-        units[units == 0.0] = units.max()
-        mix = cp.Variable(len(pool.plans), nonneg=True)
-        rise = raise_lowest((pool.gains / units).T @ mix, [cp.sum(mix) == 1], units, floors)
-        better, bound = pool.extend(rise.weights)
+    while np.isnan(floors).any():
+        chances, weights, stuck = best_mix(pool.gains, pool.noise, floors)
+        better, bound = pool.extend(weights)
         if not better:
-            chances = np.maximum(mix.value, 0.0)
-            chances /= chances.sum()
-            # Floors that this very mix meets keep the next LP feasible.
-            floors = np.where(rise.stuck | ~rising, chances @ pool.gains, np.nan)
-            proofs.append((rise.weights, bound))
+            reached = chances @ (pool.gains - 8 * EPSILON * np.abs(pool.gains))  # so the next LP is feasible
+            floors = np.where(stuck, reached, np.minimum(floors, reached))
+            proofs.append((weights, bound))
     # A role that only rounding put in would still count towards the defection value and k.
     sizes = chances[:, None] * np.abs(pool.gains)
-    idle = (sizes <= MIXING_NOISE * sizes.sum(axis=0) + chances @ pool.noise).all(axis=1)
-    chances[idle & (chances < 1e-8)] = 0.0
+    idle = (sizes <= IDLE_SHARE * sizes.sum(axis=0) + chances @ pool.noise).all(axis=1)
+    chances[chances < np.where(idle, 1e-8, 1e-13)] = 0.0
     chances /= chances.sum()
     gains = chances @ pool.gains
     return chances, max(abs(bound - float(weights @ gains)) for weights, bound in proofs)

@@ -50,11 +50,11 @@ class Values:
     @property
     def start(self) -> float:
         """The expected return of a stage."""
-        return float(self.game.start @ self.table[-1, :-1])
+        return float((self.game.start * self.table[-1, :-1]).sum())  # pairwise, so less rounding than `@`
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate(self.start, self.precision * float(self.game.start @ self.size[:-1]))
+        return Estimate(self.start, self.precision * float((self.game.start * self.size[:-1]).sum()))
 
     def renamed(self, states: Ints) -> "Values":
         """The same values once each state s is called `states[s]`."""

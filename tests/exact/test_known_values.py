@@ -30,13 +30,10 @@ KNOWN = {
     "ring-small": (2820, 15.944444, -7.518320, None, None, 0),
     "ring": (226_422, 40, None, None, None, 0),
 }
-SLOW_BY_LP = {"ring", "overtake", "compromise"}
+CASES = [(name, method) for name in KNOWN for method in ("tuned", "lp") if (name, method) != ("ring", "lp")]
 
 
-@pytest.mark.parametrize(
-    ("name", "method"),
-    [(name, "tuned") for name in KNOWN] + [(name, "lp") for name in KNOWN if name not in SLOW_BY_LP],
-)
+@pytest.mark.parametrize(("name", "method"), CASES)
 def test_known_values(name, method):
     game, _, size = name.partition(" ")
     solution = gamespec.solve(gamespec.load(game, params={"n": size} if size else None), method=method)

@@ -11,6 +11,7 @@ import gamespec
 from gamespec.errors import ConvergenceError, InputError, LimitError
 from gamespec.limits import Limits
 from gamespec.solvers.exact import iteration
+from gamespec.solvers.exact.mixing import best_mix, rational_mix
 from gamespec.solvers.exact.policies import best_response_to_punishment, policy_returns
 from gamespec.solvers.exact.solver import solve_game
 
@@ -181,6 +182,21 @@ def test_each_player_has_its_own_scale(seed):
     uneven = solve_game(random_game(seed, (3, 2), scale=[1e9, 1e-9], **TIMINGS[seed]), None)
     assert values(uneven)[:, 1] / [1e9, 1e-9] == pytest.approx(values(plain)[:, 1], rel=1e-9)
     assert all(p.egalitarian >= p.minimax - 1e-9 * abs(p.minimax) for p in uneven.players)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rational_mixing_agrees_with_cvxpy(seed):
+    gains = np.random.default_rng(seed).normal(size=(7, 3))
+    floors = np.array([np.nan, gains[:, 1].mean() if seed % 2 else np.nan, np.nan])
+    rational, usual = rational_mix(gains, floors), best_mix(gains, np.full_like(gains, 1e-13), floors)
+    for exact, rounded in zip(rational, usual, strict=True):
+        assert exact == pytest.approx(rounded, abs=1e-10)
+
+
+def test_a_tiny_chance_of_a_huge_prize_counts():
+    # A can get anything only through the prize, which B pays for one time in 1e12.
+    solution = solve_game(matrix_game([[[0, 3], [0, 0]], [[0, 0], [3e12, 0]]]), None)
+    assert values(solution)[:, 0] == pytest.approx([3, 3])
 
 
 def test_a_lottery_between_very_unequal_prizes():
