@@ -1,7 +1,6 @@
 """What a seat sees of a state. The environment and `evaluate` share this one definition."""
 
 from functools import cached_property
-from numbers import Integral
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from gamespec.array_types import Ints, Longs
 from gamespec.errors import InputError, Problem, did_you_mean
 from gamespec.game import Game
+from gamespec.road_layout import LANE, POSITION, SPEED, road_of
 
 ObservationKind: TypeAlias = Literal["state", "features", "view"]
 Observation: TypeAlias = np.int64 | Ints
@@ -31,8 +31,6 @@ class Observer:
             raise InputError(Problem(f"unknown observation {observation!r}", None, advice))
         if observation != "view" and distance is not None:
             raise InputError("a distance applies only to observation='view'")
-        if observation == "view" and not (isinstance(distance, Integral) and distance >= 0):
-            raise InputError(f"a view needs a distance, a whole number of cells from 0 up, not {distance!r}")
         if with_step and game.horizon is None:
             raise InputError(f"'{game.name}' has no horizon, so the step number tells a player nothing")
         self.game = game
@@ -40,7 +38,7 @@ class Observer:
         self.is_index = observation == "state" and not with_step
         self._tables: tuple[Ints, ...]  # for each seat, [state, entry]
         if observation == "view":
-            raise InputError(f"only a ring has local views, and '{game.name}' is not one")
+            self._tables = tuple(_views(game, distance))
         elif observation == "features" and game.features is not None and game.features.size:
             self._tables = (game.features,) * game.player_count
         else:
@@ -76,3 +74,14 @@ class Observer:
         if self.with_step:
             return np.append(low, np.int32(0)), np.append(high, np.int32(self.game.horizon or 0))
         return low, high
+
+
+def _views(game: Game, distance: object) -> Ints:
+    if not isinstance(distance, int | np.integer) or distance < 0:
+        raise InputError(f"a view needs a distance, a whole number of cells from 0 up, not {distance!r}")
+    if (road := road_of(game)) is None or game.features is None:
+        raise InputError(f"only a ring has local views, and '{game.name}' is not one")
+    from gamespec.views import view_tables  # no other observation needs numba
+
+    cars = game.features.reshape(game.state_count, road.car_count, -1)
+    return view_tables(cars[..., LANE], cars[..., POSITION], cars[..., SPEED], road.length, int(distance))

@@ -5,22 +5,26 @@ import math
 import tokenize
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 import numpy as np
 from numpy.lib import format as npy
 
-from gamespec.array_checks import check_size, checked_game
+from gamespec.array_checks import ListedStates, check_size, checked_game
 from gamespec.array_types import Floats, Ints
 from gamespec.errors import InputError, Location, Problem
 from gamespec.game import Game
+from gamespec.interop.stored_road import StatesOnRoad, road_fault
 from gamespec.limits import Limits
+from gamespec.road_layout import Road, road_of
 
 FORMAT = "gamespec"
 VERSION = 1
 
 _TEXTS = ("name", "description", "source", "kind")
+_ROAD = ("lanes", "length", "max_speeds", "start", "slowdown", "collision_reward")
 _KINDS = {"iu": "integers", "iuf": "numbers", "U": "text"}
 _BYTES_PER_STATE = 4096  # of its name, or of its features
 # What zipfile, zlib and NumPy's header parser raise on bytes that are cut short or changed.
@@ -52,6 +56,8 @@ def write_npz(game: Game, stream: BinaryIO) -> None:
     }
     if game.features is not None:
         entries |= {"features": game.features, "feature_names": np.array(game.feature_names, dtype=str)}
+    if road := road_of(game):
+        entries |= {f"road_{key}": getattr(road, key) for key in _ROAD if getattr(road, key) is not None}
     # np.savez_compressed cannot be given a level, and the lowest is several times as fast.
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for key, value in entries.items():
@@ -64,13 +70,21 @@ def read_npz(path: Path, limits: Limits) -> Game:
     with path.open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
-                draft, state_names = _Reader(archive, limits, location).draft()
+                reader = _Reader(archive, limits, location)
+                draft, state_names = reader.draft()
+                road = reader.road(draft)
         except InputError:
             raise
         except _DAMAGE as error:
             message = f"the file is cut short, damaged or not an .npz archive ({error})"
             raise InputError(Problem(message, location, "Compile the game again.")) from None
-    return checked_game(draft, state_names, limits, location)
+    game = checked_game(draft, state_names, limits, location)
+    if road is None:
+        return game
+    if fault := road_fault(road, game):
+        reader.refuse(fault)
+    assert isinstance(game.origin, ListedStates)
+    return replace(game, origin=StatesOnRoad(game.origin.indices, state_names, road))
 
 
 class _Reader:
@@ -105,6 +119,24 @@ class _Reader:
             feature_names=tuple(self.array("feature_names", "U", 1).tolist()) if featured else (),
         )
         return draft, self.array("state_names", "U", 1, states * _BYTES_PER_STATE).tolist()
+
+    def road(self, game: Game) -> Road | None:
+        if not self.has("road_lanes"):
+            return None
+        lanes, length = int(self.integers("road_lanes", 0)), int(self.integers("road_length", 0))
+        self.limits.check("states", lanes * length, f"the road has {lanes * length:,} cells", self.location)
+        return Road(
+            lanes=lanes,
+            length=length,
+            max_speeds=tuple(self.integers("road_max_speeds", 1).tolist()),
+            start=tuple(map(tuple, self.integers("road_start", 2).tolist()))
+            if self.has("road_start")
+            else None,
+            slowdown=float(self.floats("road_slowdown", 0)),
+            collision_reward=float(self.floats("road_collision_reward", 0)),
+            horizon=game.horizon,
+            discount=game.discount,
+        )
 
     def check_version(self) -> None:
         if not self.has("format") or self.array("format", "U", 0).item() != FORMAT:

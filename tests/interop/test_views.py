@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import gamespec
+from gamespec.observations import Observer
 from gamespec.views import view_tables
 
 
@@ -26,3 +28,15 @@ def test_views_agree_with_a_search_of_the_neighbourhood(length, distance):
             seen = ahead and abs(across) <= distance
             expected += [1, across, ahead[0], speed[state, other]] if seen else [0] * 4
         assert views[car, state].tolist() == expected
+
+
+def test_an_observer_groups_the_states_that_a_car_cannot_tell_apart():
+    game = gamespec.load("overtake")
+    observer = Observer(game, "view", 1, with_step=True)
+    states, inverse = observer.distinct(1)
+    seen = np.array([observer.observe(1, state, 7) for state in range(game.state_count)])
+    assert np.array_equal(seen[states][inverse], seen)
+    assert len(states) == len(set(map(tuple, seen))) < game.state_count
+    own = [game.feature_names.index(f"{game.players[1]}.{name}") for name in ("lane", "speed")]
+    assert np.array_equal(seen[:, :2], game.features[:, own])
+    assert set(seen[:, -1]) == {7}
