@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gamespec.analysis.auditing import audit as audit
+    from gamespec.analysis.comparison import compare as compare
     from gamespec.analysis.evaluation import evaluate as evaluate
     from gamespec.analysis.exports import parallel_env as parallel_env
     from gamespec.analysis.exports import save as save
@@ -32,6 +33,7 @@ if not Path(__file__).with_name("solvers").is_dir():
 
 # Names load on first use, so that `import gamespec` pulls in nothing heavy.
 _HOMES = {
+    "compare": "analysis.comparison",
     "audit": "analysis.auditing",
     "open_results": "experiments.running",
     "run_experiment": "experiments.running",

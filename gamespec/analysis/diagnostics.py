@@ -17,12 +17,13 @@ from gamespec.solvers.exact.audit_rules import Rules, at_layer
 from gamespec.solvers.exact.model import weighted_model
 from gamespec.solvers.exact.solution import Solution
 from gamespec.solvers.exact.tuned import Tuned
+from gamespec.solvers.exact.values import NOISE
 from gamespec.solvers.learners.match import Match
 from gamespec.solvers.learners.training import Training
 from gamespec.solvers.strategies import Strategy
 
 LISTED_STATES, SHOWN_STATES = 20, 5
-OF_A_PLAN = "V^d and K belong to a plan, so an equally good learned plan can rightly have others."
+OF_A_PLAN = "V^d and K belong to a plan, and another optimal plan can rightly have others."
 
 
 class Quantity(NamedTuple):
@@ -187,7 +188,10 @@ class Diagnosis:
             [punished_return(game, frozen, j, limits) for j in seats],
         ]
         lost = self._lost(frozen) if match.stage == self._training.stages else (0.0, ())
-        return Snapshot(match.stage, match.steps, np.array(values, float), *lost)
+        table = np.array(values, float)
+        returns = [not name.startswith("k") for name in QUANTITIES]
+        table[(np.abs(table) <= NOISE * game.reward_scale) & np.array(returns)[:, None]] = 0.0
+        return Snapshot(match.stage, match.steps, table, *lost)
 
     def summarise(self, runs: Sequence[Sequence[Snapshot]]) -> Diagnostics:
         readings = []

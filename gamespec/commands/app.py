@@ -23,7 +23,10 @@ COMMANDS = {
     "convert": "convert",
     "solve": "solve",
     "learn": "learn",
+    "compare": "compare",
+    "audit": "audit",
     "play": "play",
+    "run": "run",
     "schema": "schema",
 }
 

@@ -1,0 +1,136 @@
+"""What a comparison comes to, in plain words. Every claim is computed from the numbers."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from gamespec.analysis.auditing import TOLERANCE, Audit, yardstick
+from gamespec.analysis.diagnostics import Diagnostics
+from gamespec.analysis.learning import Learning
+from gamespec.analysis.statistics import mean_and_margin
+from gamespec.analysis.verification import Verification
+from gamespec.game import Game
+from gamespec.results import show_number
+from gamespec.solvers.exact.solution import Solution
+
+NAMES = {"fcl": "FCL", "friend-q": "Friend-Q", "q": "Q-learning", "pg": "policy gradient"}
+
+
+def conclude(
+    verification: Verification,
+    solution: Solution,
+    learnings: Sequence[Learning],
+    audit: Audit,
+    diagnostics: Diagnostics,
+) -> tuple[str, ...]:
+    """`audit` and `diagnostics` are those of the first line-up."""
+    game, (first, *rest) = verification.game, learnings
+    if first.lineup == "fcl":
+        said = [_self_play(game, solution, audit, diagnostics, "egalitarian value")]
+        said += [_opponents(game, solution, first, rest), _deviators(audit)]
+    elif game.is_team_game:
+        said = [_self_play(game, solution, audit, diagnostics, "optimum")]
+        said += [_alone(game, solution, learning) for learning in rest]
+    else:
+        said = [f"FCL was not run: it needs players who can take turns at each role. {verification.reason}"]
+        said += [*(_alone(game, solution, learning) for learning in learnings), _deviators(audit)]
+    said += _deterrence(solution)
+    if audit.seeds == 1:
+        said.append("One seed gives no interval, so a difference may be chance.")
+    return tuple(sentence[0].upper() + sentence[1:] for sentence in said)
+
+
+def _self_play(game: Game, solution: Solution, audit: Audit, diagnostics: Diagnostics, goal: str) -> str:
+    exact, name = solution.players[0], NAMES[audit.lineup]
+    returns = np.array([player.on_path_by_seed for player in audit.players])
+    short = int((returns.min(axis=0) < exact.egalitarian - TOLERANCE * yardstick(game, exact)).sum())
+    target = f"the {goal}, {_show(exact.egalitarian)}"
+    if not short:
+        return f"{name} learns {target}, to within {TOLERANCE:.0%}{_in_seeds(audit.seeds, audit.seeds)}."
+    mean = _show(float(returns.mean()))
+    costly = diagnostics.losses[:1] if game.state_count > 1 else ()
+    place = "".join(f" It loses most in the state {loss.state}." for loss in costly)
+    return (
+        f"{name} falls short of {target}, by more than {TOLERANCE:.0%}{_in_seeds(short, audit.seeds)}: its "
+        f"policy is worth {mean} on average.{place} More stages may help."
+    )
+
+
+def _opponents(game: Game, solution: Solution, fcl: Learning, others: Sequence[Learning]) -> str:
+    """Two returns differ if they are further apart than both the tolerance and the sampling error."""
+    allowed, own = TOLERANCE * yardstick(game, solution.players[-1]), fcl.players[-1]
+    groups: dict[str, list[str]] = {"more than": [], "less than": [], "about as much as": []}
+    for opponent in (learning.players[-1] for learning in others):
+        lead, margin = map(float, mean_and_margin(np.subtract(opponent.by_seed, own.by_seed)))
+        level = abs(lead) <= np.fmax(allowed, margin)
+        word = "about as much as" if level else "more than" if lead > 0 else "less than"
+        groups[word].append(f"{NAMES[opponent.learner]} ({_show(opponent.mean_return)})")
+    claims = [
+        f"{_listed(names)} earn{'s' * (len(names) == 1)} {word}" for word, names in groups.items() if names
+    ]
+    return f"Against it, {' FCL does, and '.join(claims)} FCL does ({_show(own.mean_return)})."
+
+
+def _deviators(audit: Audit) -> str:
+    weakest, name = audit.weakest, NAMES[audit.lineup]
+    if not audit.ok:
+        return (
+            f"{name} fails the exact audit{_in_seeds(len(audit.failed_seeds), audit.seeds)}: a deviator in "
+            f"{weakest.name}'s seat can gain up to {_show(weakest.worst_gain)} a stage. `gamespec audit` shows how."
+        )
+    most = f"more than {_show(weakest.worst_gain)} a stage" if weakest.worst_gain > 0 else "anything"
+    return (
+        f"{name} passes the exact audit{_in_seeds(audit.seeds, audit.seeds)}: once it is frozen, no strategy in "
+        f"any one seat can gain {most} in the long run."
+    )
+
+
+def _alone(game: Game, solution: Solution, learning: Learning) -> str:
+    below, above = [], []
+    for player, exact in zip(learning.players, solution.players, strict=True):
+        low, high = player.ci95 or (player.mean_return,) * 2
+        allowed = TOLERANCE * yardstick(game, exact)
+        if high < exact.egalitarian and player.mean_return < exact.egalitarian - allowed:
+            below.append(player.name)
+        elif low > exact.egalitarian and player.mean_return > exact.egalitarian + allowed:
+            above.append(player.name)
+    goal, who = (
+        "optimum" if game.is_team_game else "egalitarian value",
+        f"{NAMES[learning.lineup]} in every seat",
+    )
+    if not (below or above):
+        return f"{who} comes within {TOLERANCE:.0%} of the {goal}, or within sampling error."
+    if len(below) == game.player_count:
+        return f"{who} leaves everyone below the {goal}."
+    sides = [f"{_listed(names)} {side}" for side, names in (("below", below), ("above", above)) if names]
+    return f"{who} leaves {' and '.join(sides)} the {goal}."
+
+
+def _deterrence(solution: Solution) -> Iterator[str]:
+    everyone = len(solution.players)
+    if free := [player.name for player in solution.players if math.isinf(player.k)]:
+        yield (
+            f"No finite punishment deters {'anyone' if len(free) == everyone else _listed(free)} here (k is "
+            "infinite): a departure gains, and being punished costs nothing. A long punishment only spreads "
+            "that gain thin."
+        )
+    if weak := [player for player in solution.players if player.k_formula < player.k < math.inf]:
+        whom = "" if len(weak) == everyone else f" {_listed(player.name for player in weak)}"
+        worst = max(weak, key=lambda player: player.k - player.k_formula)
+        yield f"The paper's Eq. 5 would not deter{whom}: it gives K = {worst.k_formula:,}, and it takes {worst.k:,}."
+
+
+def _in_seeds(count: int, seeds: int) -> str:
+    return (
+        "" if seeds == 1 else f" in all {seeds} seeds" if count == seeds else f" in {count} of {seeds} seeds"
+    )
+
+
+def _listed(names: Iterable[str]) -> str:
+    *most, last = names
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _show(value: float) -> str:
+    return show_number(value, 4)

@@ -1,0 +1,73 @@
+"""`gamespec audit`"""
+
+from typing import Annotated
+
+import typer
+
+from gamespec.commands.learners import LearnerNames, seated
+from gamespec.commands.options import (
+    GameName,
+    Json,
+    LimitSettings,
+    Seed,
+    Seeds,
+    Settings,
+    Stages,
+    load_game,
+    read_limits,
+)
+from gamespec.commands.output import CHECK_FAILED, print_result
+from gamespec.commands.progress import working
+
+
+def _share(text: str | float) -> float:
+    number = str(text).strip()
+    try:
+        return float(number[:-1]) / 100 if number.endswith("%") else float(number)
+    except ValueError:
+        raise typer.BadParameter(f"'{text}' is not a share, such as 0.01 or 1%") from None
+
+
+Tolerance = Annotated[
+    float,
+    typer.Option(
+        metavar="SHARE", parser=_share, help="The gain allowed, as a share of the egalitarian value."
+    ),
+]
+Diagnose = Annotated[
+    bool, typer.Option("--diagnose", help="Also set what was learned against the exact values.")
+]
+
+
+def command(
+    game: GameName,
+    learner: LearnerNames = None,
+    seeds: Seeds = 20,
+    stages: Stages = None,
+    seed: Seed = 0,
+    tolerance: Tolerance = 0.01,
+    diagnose: Diagnose = False,
+    settings: Settings = None,
+    limit: LimitSettings = None,
+    as_json: Json = False,
+) -> None:
+    """Train, freeze, and find each seat's best deviation."""
+    limits = read_limits(limit)
+    with working() as progress, seated(learner) as learners:
+        loaded = load_game(game, settings, limits, progress)
+        from gamespec.analysis.auditing import audit
+
+        found = audit(
+            loaded,
+            learners,
+            seeds=seeds,
+            stages=stages,
+            seed=seed,
+            tolerance=tolerance,
+            diagnose=diagnose,
+            limits=limits,
+            progress=progress,
+        )
+    print_result(found, as_json)
+    if not found.ok:
+        raise typer.Exit(CHECK_FAILED)
