@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from gamespec.analysis.seating import Learners, check_seeds, prepare_training
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits
@@ -76,11 +74,6 @@ class Sparring:
         lineup = [entries[index] for index in range(game.player_count)]
         self._match = Match(game, lineup, stages=training.stages, seed=seed, run=1, limits=limits)
         self._teams = self._match.parts(Team)
-        # The loop draws a lottery after a guest has acted. A person must see it first, so `act` draws it.
-        self._lotteries = [(team, team.lottery) for team in self._teams if len(team.lottery)]
-        for team, _ in self._lotteries:
-            team.lottery = np.zeros(0)
-        self._rng = np.random.default_rng(seed)
 
     def step(self) -> Move:
         offences = self._offences()
@@ -94,8 +87,6 @@ class Sparring:
         return Move(self._turn, played.actions, played.rewards, self._outcomes(played), offence, ended_by)
 
     def act(self, state: int, step: int) -> int:
-        for team, lottery in self._lotteries if step == 0 else ():
-            team.role = int(self._rng.choice(len(lottery), p=lottery))
         planned, owed = None, 0.0
         punishers = [team for team in self._teams if team.victim == self.seat]
         for team in punishers:

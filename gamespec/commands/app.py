@@ -46,6 +46,8 @@ def main() -> NoReturn:
         # Inside a kernel or an import, Ctrl-C can come out as another kind of error.
         if not interrupted.is_set():
             raise
+    if interrupted.is_set() and sys.stderr.isatty():
+        print(file=sys.stderr)  # after the terminal's ^C
     sys.exit(INTERRUPTED if interrupted.is_set() else code)
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from gamespec.analysis.verification import Verification
 
 _SUFFIXES = (".yaml", ".yml", ".nfg")
+_EXPERIMENT_LIMITS = Limits(file_bytes=100_000)  # so that no long spec is parsed twice
 
 
 def command(
@@ -101,8 +102,18 @@ def _is_folder(name: str) -> bool:
     return os.path.isdir(name)  # noqa: PTH112 (never raises)
 
 
+def _is_experiment(path: Path) -> bool:
+    from gamespec.spec.document import read_document
+
+    try:
+        keys = read_document(path, _EXPERIMENT_LIMITS).data
+    except InputError:
+        return False
+    return "games" in keys and "kind" not in keys
+
+
 def _games_in(name: str) -> Iterator[str]:
-    """A folder's games at any depth, leaving out hidden files and folders."""
+    """A folder's games at any depth, leaving out hidden files and folders, and experiment files."""
     if not _is_folder(name):
         yield name
         return
@@ -110,7 +121,7 @@ def _games_in(name: str) -> Iterator[str]:
     for folder, subfolders, files in os.walk(name):
         subfolders[:] = [each for each in subfolders if not each.startswith(".")]
         found += [Path(folder, each) for each in files if not each.startswith(".")]
-    games = sorted(path for path in found if path.suffix.lower() in _SUFFIXES)
+    games = sorted(path for path in found if path.suffix.lower() in _SUFFIXES and not _is_experiment(path))
     if not games:
-        raise InputError(Problem(f"this folder has no {', '.join(_SUFFIXES)} files", Location(name)))
+        raise InputError(Problem(f"this folder has no games ({', '.join(_SUFFIXES)})", Location(name)))
     yield from map(str, games)

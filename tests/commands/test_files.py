@@ -112,6 +112,7 @@ def test_verify_a_folder_goes_on_past_each_failure():
     write("games/deep/b.YML", UNEVEN + "expect: {verdict: asymmetric}\n")
     write("games/.hidden/c.yaml", "not a game")
     write("games/notes.txt", "not a game")
+    write("games/study.yaml", "games: [a.yaml]\nseeds: 2\n")
     passed = gamespec("verify games")
     assert passed.code == 0 and "2 of 2 games pass" in passed.out
 
