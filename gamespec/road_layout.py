@@ -34,7 +34,7 @@ class Road:
 
     @property
     def top_speeds(self) -> tuple[int, ...]:
-        """The speed that each car can keep up. Even alone in its lane, it has only `length - 1` free cells."""
+        """The speed that each car can keep up. Alone in its lane, it has only `length - 1` free cells."""
         return tuple(min(speed, self.length - 1) for speed in self.max_speeds)
 
     @property

@@ -1,4 +1,4 @@
-"""What the grid and the ring share: states that are rows of digits, and the buffers that their kernels fill."""
+"""What the grid and the ring share: states that are rows of digits, and the buffers that kernels fill."""
 
 import math
 from collections.abc import Callable, Sequence

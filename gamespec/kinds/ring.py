@@ -60,7 +60,7 @@ def build(spec: RingSpec, reading: Reading) -> StepRule:
     if not listed and spec.max_speed is None:
         document.report(("cars",), "the cars have no `max_speed`", "Add, say, `max_speed: 2`.", key=True)
     _check_cars(spec, listed, reading)
-    # A ring with too many joint actions to compile can still be learned, so that limit waits for the compiler.
+    # A ring with too many joint actions to compile can still be learned, so that limit waits until then.
     header = replace(reading.header(players, ()), actions=(ACTIONS,) * count)
     document.raise_problems()
     limits = [_max_speed(spec, car) for car in listed] or [spec.max_speed] * count
