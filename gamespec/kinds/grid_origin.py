@@ -11,6 +11,7 @@ from gamespec.array_types import Ints, Longs
 from gamespec.errors import Location, Problem
 from gamespec.kinds.grid_board import Board, Effect, Point, show_point
 from gamespec.kinds.grid_isometries import ISOMETRIES, Fit, nearest_faults
+from gamespec.kinds.grid_legend import grid_legend
 from gamespec.kinds.grid_map import FLOOR, WALL
 from gamespec.kinds.grid_spec import MOVES
 from gamespec.kinds.grid_step import Tables
@@ -40,6 +41,9 @@ class GridOrigin(Origin):
         for letter, (row, column) in zip(board.letters, points, strict=True):
             rows[row][column] = letter if points.count((row, column)) == 1 else "*"
         return "\n".join(map("".join, rows))
+
+    def legend(self) -> tuple[str, ...]:
+        return tuple(grid_legend(self.board))
 
     def locate(self, state: int, joint: int) -> Location:
         """The first defined cell or barrier that a player tries, or else the first player's cell."""

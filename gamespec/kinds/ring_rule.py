@@ -101,6 +101,13 @@ class RingOrigin(Origin):
             for lane in range(self.road.lanes)
         )
 
+    def legend(self) -> tuple[str, ...]:
+        return (
+            "A car is drawn as name:speed, and listed as name[lane,position]+speed. Cars drive to the right, "
+            "and the road wraps round. Lane 0 is at the top, so `left` is up.",
+            f"All get the mean speed. A collision pays {self.road.collision_reward:g} and ends the stage.",
+        )
+
     def locate(self, state: int, joint: int) -> Location:
         return self.rule.reading.document.locate(("cars",), key=True)
 
