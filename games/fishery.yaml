@@ -28,3 +28,8 @@ rules:
         set: {stock: ceil(grown)}
       - set: {stock: floor(grown)}
 discount: 0.9
+expect:  # from --method lp
+  verdict: symmetric
+  states: 8
+  egalitarian: 12.75
+  minimax: 5.5

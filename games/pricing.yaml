@@ -25,3 +25,8 @@ rules:
   - reward: (action - cost) * demand
     set: {last_price: action}
 discount: 0.95
+expect:  # from --method lp
+  verdict: symmetric
+  states: prices^n
+  egalitarian: 6.74919583
+  minimax: 4.08085275

@@ -73,12 +73,12 @@ class Machine:
         return worlds
 
     def _execute(self, statement: Statement, world: World, cast: Cast) -> list[World]:
-        scope = Scope(world.variables, self.player_count)
-        if isinstance(statement, Let):
-            return [world._replace(variables=scope.with_lets(statement.terms).variables)]
         cast = _narrowed(cast, dict.fromkeys(cast, world.going))
         if not cast:
             return [world]
+        scope = Scope(world.variables, self.player_count)
+        if isinstance(statement, Let):
+            return [world._replace(variables=scope.with_lets(statement.terms).variables)]
         if isinstance(statement, Effects):
             return [self._apply(statement, world, cast, scope)]
         if isinstance(statement, Cases):
@@ -134,7 +134,8 @@ class Machine:
         worlds = []
         for branch, part in zip(lottery.branches, self._split(lottery.path, world, mask, given), strict=True):
             if part is not None:
-                self.watch(branch.path, both(mask, part.going))
+                if ever(drawn := both(mask, part.going)):
+                    self.watch(branch.path, drawn)
                 worlds += self._run(branch.body, [part], cast)
         return worlds
 

@@ -16,7 +16,7 @@ from gamespec.spec.document import KeyPath
 from gamespec.spec.domains import variable
 from gamespec.spec.expressions import Vocabulary
 from gamespec.spec.literals import show
-from gamespec.spec.terms import UNREADABLE, Term, constant
+from gamespec.spec.terms import UNREADABLE, Term, combine, constant
 
 _BLOCKS = ("rules", "cases", "outcomes", "in_turn", "in_random_order")
 _ALWAYS = constant(Fraction(1))
@@ -162,10 +162,29 @@ class ProgramReader:
             self.changed.add(name)
             changes.append((one, term))
         end = rule.end and {"yes": "1", "true": "1", "no": "0", "false": "0"}.get(rule.end.lower(), rule.end)
-        texts = {"reward": rule.reward, "others": rule.others, "end": end}
         return Effects(
-            path, changes, *(self._number((*path, key), text, context) for key, text in texts.items())
+            path,
+            changes,
+            reward=self._reward((*path, "reward"), rule.reward, context),
+            others=self._number((*path, "others"), rule.others, context),
+            end=self._number((*path, "end"), end, context),
         )
+
+    def _reward(self, path: KeyPath, written: str | list[str] | None, context: _Context) -> Term | None:
+        if not isinstance(written, list):
+            return self._number(path, written, context)
+        vocabulary = context.vocabulary
+        if len(written) != len(vocabulary.players):
+            message = f"the reward has {len(written)} entries for {len(vocabulary.players)} players"
+            self.document.report(path, message, "Give one expression for all, or one for each.")
+        vocabulary.singling_out[path] = 0
+        reward = constant(Fraction(0))
+        for seat, text in enumerate(written[: len(vocabulary.players)]):
+            is_mine = combine("==", vocabulary.terms["seat"], constant(Fraction(seat)))
+            reward = combine(
+                "if", is_mine, read_number_term(self.document, (*path, seat), text, vocabulary), reward
+            )
+        return reward
 
     def _draw(
         self, path: KeyPath, name: str, written: str | list[str] | dict[str, str], context: _Context

@@ -4,7 +4,18 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
-from gamespec.spec.fields import BY_SHAPE, IfList, IfMapping, IfText, Model, Name, Table, Text, split_tuple
+from gamespec.spec.fields import (
+    BY_SHAPE,
+    IfList,
+    IfMapping,
+    IfText,
+    Model,
+    Name,
+    OneOrEach,
+    Table,
+    Text,
+    split_tuple,
+)
 from gamespec.spec.model import Spec
 
 NameList: TypeAlias = Annotated[list[Name], Field(min_length=1)]
@@ -32,8 +43,8 @@ class RuleSpec(Model):
     """Named expressions, worked out here. Without `when`, the rules below may use them too."""
     set: Table[Text] = Field(default_factory=dict)
     """New values of variables, all worked out before any changes."""
-    reward: Text | None = None
-    """Added to the player's reward."""
+    reward: OneOrEach[Text] | None = None
+    """Added to the player's reward: one expression for all, or a list with one for each player."""
     others: Text | None = None
     """Added to each other player's reward."""
     end: Text | None = None

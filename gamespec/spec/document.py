@@ -21,6 +21,7 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 
 MOST_PROBLEMS = 50
 _ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
+_CUT_BLOCK = re.compile(r"^map: *\|.*\n(?: +[^\s:][^:\n]*\n)*?( *)(#.*(?:\n *#.*)*)\Z", re.MULTILINE)
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
 
 
@@ -85,8 +86,9 @@ class Document:
         offset: int | None = None,
     ) -> None:
         """Note a problem. After too many, raise them."""
-        if path not in self._excused:
-            self.problems.append(Problem(message, self.locate(path, key=key, offset=offset), suggestion))
+        problem = Problem(message, self.locate(path, key=key, offset=offset), suggestion)
+        if path not in self._excused and problem not in self.problems:
+            self.problems.append(problem)
         if len(self.problems) > MOST_PROBLEMS:
             self.raise_problems()
 
@@ -109,7 +111,7 @@ class Document:
         """Raise an `InputError` with everything reported, in the file's order, if there is anything."""
         if not self.problems:
             return
-        problems = sorted(dict.fromkeys(self.problems[:MOST_PROBLEMS]), key=_position)
+        problems = sorted(self.problems[:MOST_PROBLEMS], key=_position)
         if len(self.problems) > MOST_PROBLEMS:
             problems.append(Problem("there are more problems; fix these first", Location(self.file)))
         raise InputError(*problems)
@@ -132,6 +134,13 @@ class Document:
         advice = "Check the indentation, and put quotes around text that holds `: ` or starts with a symbol."
         if "\t" in line[: len(line) - len(line.lstrip())]:
             cause, advice = "this line is indented with a tab", "Indent with spaces."
+        elif line.startswith("```"):
+            cause, advice = "this is a Markdown code fence", "Remove the lines that start with ```."
+        elif lost := _CUT_BLOCK.search("\n".join(self.lines[max(0, mark.line - 200) : mark.line])):
+            above = lost[2].count("\n") + 1
+            cause = "YAML reads this row as a comment, since it starts with `#` and is indented less than the first"
+            location = Location(self.file, mark.line + 1 - above, len(lost[1]) + 1)
+            return Problem(cause, location, "Indent all rows of the map alike.")
         elif error.context_mark and ("flow" in str(error.context) or "quoted" in str(error.context)):
             cause += f" {error.context} that opens on line {error.context_mark.line + 1}"
             advice = (

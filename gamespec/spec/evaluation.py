@@ -206,6 +206,8 @@ def _real(operation: str, arrays: list[Array]) -> Array:
             return _floor(first / last)
         case "%":
             return _difference(first, last * _floor(first / last))
+        case "+" if min(first.min(), last.min()) < 0:
+            return _difference(first, -last)
         case "-":
             return _difference(first, last)
     return _UFUNCS[operation](*arrays)

@@ -1,5 +1,6 @@
 """Checking a document against a pydantic model, with a place and plain words for each problem."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args, get_type_hints
@@ -33,7 +34,7 @@ _EXAMPLES = {
 def validate(document: Document, model: type[Checked], numbers: Numbers | None = None) -> Checked:
     """The document's data as a `model`. Call `document.raise_problems()` after any further checks.
 
-    Misspelt keys and bad numbers are reported and then patched, so that the caller's own checks can run and
+    Misspelt keys and bad values are reported and then patched, so that the caller's own checks can run and
     the author sees everything at once. If the data cannot be patched, this raises.
     """
     numbers = numbers or Numbers(Vocabulary(document.limits))
@@ -54,10 +55,10 @@ class _Review:
         self.corrected: set[KeyPath] = set()
 
     def report_and_patch(self, details: list[ErrorDetails]) -> bool:
-        """Whether it is worth validating again."""
+        """Whether anything was patched, which makes it worth validating again."""
         unknown_keys_first = sorted(details, key=lambda detail: detail["type"] != "extra_forbidden")
         outcomes = [self._review(detail) for detail in unknown_keys_first]
-        return all(outcomes)
+        return any(outcomes)
 
     def _review(self, detail: ErrorDetails) -> bool:
         path = tuple(part for part in detail["loc"] if part not in _SHAPES)
@@ -67,12 +68,12 @@ class _Review:
         if kind == "missing" and isinstance(path[-1], str):
             if path not in self.corrected:
                 self.document.report(path[:-1], f"the key '{path[-1]}' is missing", f"Add `{path[-1]}:`.")
-            return path in self.corrected
+            return False
         if isinstance(mistake := context.get("error"), Mistake):
             self.document.report(path, mistake.message, mistake.suggestion, offset=mistake.offset)
-            return isinstance(mistake, NumberMistake) and self._stand_in(path)
+            return isinstance(mistake, NumberMistake) and self._stand_in(path, "1")
         self.document.report(path, *_explain(kind, context, given, detail["msg"], path))
-        return False
+        return kind == "literal_error" and self._stand_in(path, _choices(context)[0])
 
     def _holder(self, path: KeyPath) -> Any:
         node: Any = self.document.data
@@ -86,7 +87,7 @@ class _Review:
     def _unknown_key(self, path: KeyPath) -> bool:
         key, mapping = str(path[-1]), self._holder(path)
         if isinstance(mapping, dict) and key not in mapping:
-            return True  # an alias of a mapping that is already patched
+            return False  # an alias of a mapping that is already patched
         known = list(_keys_at(self.model, path[:-1]))
         close = get_close_matches(key.lower(), known, n=1)
         advice = did_you_mean(close[0] if close else key, known)
@@ -104,15 +105,15 @@ class _Review:
             del mapping[key]
         return True
 
-    def _stand_in(self, path: KeyPath) -> bool:
+    def _stand_in(self, path: KeyPath, value: str) -> bool:
         holder = self._holder(path)
         is_held = isinstance(holder, dict if isinstance(path[-1], str) else list)
         is_size = len(path) == 1 and not str(path[0]).endswith(("horizon", "discount", "reward"))
         if is_size or not is_held:
             return False  # much else depends on a size, and would be blamed for the stand-in
-        if holder[path[-1]] == "1":
+        if holder[path[-1]] == value:
             return False
-        holder[path[-1]] = "1"
+        holder[path[-1]] = value
         self.document.excuse(path)
         return True
 
@@ -126,13 +127,17 @@ def _explain(
         shapes = shapes or [_WANTED[kind]]
         return f"expected {' or '.join(shapes)} in {subject}, not {describe(given)}", _EXAMPLES[shapes[-1]]
     if kind == "literal_error":
-        choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+        choices = _choices(context)
         return f"{subject} cannot be {describe(given)}", did_you_mean(describe(given).strip("'"), choices)
     if kind == "string_too_short" or (kind == "too_short" and not given):
         return f"{subject} is empty, or has an empty entry", "Fill it in."
     if kind == "missing":
         return f"{subject} has too few entries", None
     return f"{subject}: {message[0].lower()}{message[1:]}".replace("value error, ", ""), None
+
+
+def _choices(context: dict[str, Any]) -> list[str]:
+    return re.findall(r"'([^']*)'", context["expected"]) or [context["expected"]]
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

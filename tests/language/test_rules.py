@@ -143,11 +143,11 @@ def test_order_within_a_step():
           - {set: {x: y, y: x}, reward: x}
           - {reward: "10 * x + 100 * before + 1000 * action[seller]"}
           - {when: me == buyer and action == 1, others: 0.25, end: yes}
-          - {reward: 10000}
+          - {reward: [10000, 10000 * x]}
         horizon: 2
     """)
     assert game.actions == (("0", "1"), ("0", "0.5", "1"))
-    assert row_of(game, "x=1, y=2", "0", "0.5") == {("x=2, y=1", (10621, 10621)): 1}
+    assert row_of(game, "x=1, y=2", "0", "0.5") == {("x=2, y=1", (10621, 20621)): 1}
     assert row_of(game, "x=1, y=2", "1", "0") == {("end", (121, 121.25)): 1}
 
 
@@ -185,6 +185,7 @@ MISTAKES = [
     (COUNTER + "- set: {x: action}", (6, 12), "different values"),
     (COUNTER + "- set: {y: 1}", (6, 9), "no variable 'y'"),
     (COUNTER + "- set: {x: me}", (6, 12), "not a value of 'x'"),
+    (COUNTER + "- reward: [1, 2, 3]", (6, 11), "3 entries for 2 players"),
     (COUNTER + "- rewrad: 1", (6, 3), "Did you mean 'reward'"),
     (COUNTER + "- outcomes: [{chnace: 1}]", (6, 15), "Did you mean 'chance'"),
     (COUNTER + "- when: x == 1\n- reward: 1", (6, 3), "nothing else"),
@@ -236,6 +237,11 @@ def test_a_long_counter_is_judged_by_its_reachable_states_only(reward):
     assert game.state_count == 201
     assert row_of(game, "x=150", "0", "1") == {("x=151", (150, 150)): 0.5, ("x=150", (150, 150)): 0.5}
     assert [problem.location.line for problem in game.origin.warnings()] == [8]
+
+
+def test_nothing_runs_once_every_case_has_ended():
+    game = game_of(COUNTER + "- end: true\n- draw: {d: 1..2}\n- let: {y: d + 1}\n- reward: y")
+    assert row_of(game, "x=0", "0", "0") == {("end", (0, 0)): 1}
 
 
 def test_too_many_branches_are_refused():

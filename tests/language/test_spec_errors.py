@@ -16,6 +16,7 @@ MARKOV = "kind: markov\nactions: [a, b]\nstart: home\nstates:\n  home:\n"
 
 MISTAKES = [
     ("", (1, 1), "is empty"),
+    (f"```yaml\n{TABLE}```", (1, 1), "code fence"),
     ("just words", (1, 1), "key: value"),
     ("actions: [a]", (1, 1), "'kind' is missing"),
     ("kind: matirx", (1, 7), "Did you mean 'matrix'"),
@@ -87,8 +88,18 @@ def test_problems_of_every_stage_come_at_once_and_in_order():
           - [[3, 3]]
         name: x
         name: y
+        expect: {verdict: fair, wellfare: nan}
     """)
-    assert [place(problem) for problem in problems] == [(2, 1), (3, 11), (5, 18), (6, 5), (8, 1)]
+    assert [place(problem) for problem in problems] == [
+        (2, 1),
+        (3, 11),
+        (5, 18),
+        (6, 5),
+        (8, 1),
+        (9, 19),
+        (9, 25),
+        (9, 35),
+    ]
     assert all(problem.suggestion for problem in problems)
 
 
