@@ -21,7 +21,7 @@ class KeyTable:
 
     def number(self, keys: Longs, numbers: Ints) -> None:
         """Fill in `numbers`, giving each new key the next one. A negative key gets -1."""
-        keys = np.require(keys, np.int64, "CW")
+        keys = np.require(keys, np.int64, ["C", "W"])
         done = 0
         while True:
             done, self.size = _number(keys, numbers, done, self._slots, self._keys, self.size)

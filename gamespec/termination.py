@@ -29,7 +29,7 @@ def check_termination(game: Game, location: Location | None = None) -> None:
 
 def endless_row(game: Game) -> int | None:
     """A row that some policy plays infinitely often, if there is one."""
-    states, joints = game.state_count, game.joint_count
+    states = game.state_count
     if game.next_state.min() == states:
         return None
     leaks = np.zeros(game.row_count, dtype=np.bool_)
@@ -37,19 +37,28 @@ def endless_row(game: Game) -> int | None:
         game.row_start,
         game.next_state,
         leaks,
-        np.full(states, joints, dtype=np.int32),
+        np.full(states, game.joint_count, dtype=np.int32),
         np.zeros(states + 3, dtype=np.int32),
         np.empty(len(game.next_state), dtype=np.int32),
         np.empty(states + 1, dtype=np.int32),
     )
-    if leaks.all():
-        return None
-    row, seen = int(leaks.argmin()), set()
-    while row not in seen:
-        seen.add(row)
-        first = int(game.next_state[game.row_start[row]]) * joints
-        row = first + int(leaks[first : first + joints].argmin())
-    return row
+    return None if leaks.all() else _recurrent_row(game, leaks)
+
+
+def _recurrent_row(game: Game, leaks: Flags) -> int:
+    """Play a row that does not leak wherever there is one. A strong component with no way out recurs."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    states = game.state_count
+    rows = np.arange(states) * game.joint_count + leaks.reshape(states, -1).argmin(axis=1)
+    edges = np.ones(len(game.next_state), dtype=np.bool_)
+    graph = csr_array((edges, game.next_state, game.row_start), shape=(game.row_count, states + 1))[rows]
+    graph.resize((states + 1, states + 1))
+    graph.sum_duplicates()
+    component = connected_components(graph, connection="strong")[1]
+    source, target = (component[side] for side in graph.nonzero())
+    return int(rows[np.isin(component[:states], source[source != target], invert=True).argmax()])
 
 
 @kernel

@@ -62,7 +62,8 @@ def read_rows(document: Document, text: str) -> list[MapRow]:
 def check_layout(document: Document, rows: list[MapRow], known: Collection[str]) -> None:
     """Report what keeps the rows from being the rectangle that their author sees."""
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0] if rows else 0
-    problems = list(_lost_rows(document, rows, known, width))
+    is_quoted = any(not row.is_verbatim for row in rows)  # in quotes, `#` starts no comment
+    problems = [] if is_quoted else list(_lost_rows(document, rows, known, width))
     if not rows and not problems:
         problems.append(Problem("the map is empty", document.locate(("map",), key=True), _BLOCK_ADVICE))
     for row in rows:
@@ -107,7 +108,7 @@ def _lost_rows(
     """Comments in and just below the map that hold nothing but map characters."""
     key = document.locate(("map",), key=True)
     first, key_indent = key.line or 1, (key.column or 1) - 1
-    kept = {row.start.line: row for row in rows if row.is_verbatim}
+    kept = {row.start.line: row for row in rows}
     adjoins = True
     for number in range(first, len(document.lines) + 1):
         line = document.lines[number - 1]

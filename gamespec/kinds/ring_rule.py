@@ -14,7 +14,7 @@ from gamespec.kinds.packing import Buffers, Packing
 from gamespec.origin import Origin
 from gamespec.relabelling import Relabelling
 from gamespec.road import accelerate, advance, steer
-from gamespec.road_layout import ACTIONS, CAR_FEATURES, LANE, POSITION, SPEED, Road
+from gamespec.road_layout import ACTIONS, CAR_FEATURES, LANE, LEFT, POSITION, RIGHT, SPEED, STAY, Road
 from gamespec.spec.reading import Reading
 from gamespec.step_rule import END, Header, Labels, Outcomes
 
@@ -117,10 +117,11 @@ class RingOrigin(Origin):
         if any(road.top_speeds[car] != road.top_speeds[image] for car, image in enumerate(players)):
             return
         turn = road.start[players[0]][POSITION] - road.start[0][POSITION] if road.start else 0
-        for actions in ((0, 1, 2), (0, 2, 1)):
+        for is_flipped in (False, True):
+            actions = (STAY, RIGHT, LEFT) if is_flipped else (STAY, LEFT, RIGHT)
             images = self.cars[:, np.argsort(players)]
             images[..., POSITION] = (images[..., POSITION] + turn) % road.length
-            if actions[1] == 2:
+            if is_flipped:
                 images[..., LANE] = road.lanes - 1 - images[..., LANE]
             if road.start and not np.array_equal(images[0], self.cars[0]):
                 continue
