@@ -1,6 +1,6 @@
 name: irrational
 description: A zero-sum game with rational data and the value (2 sqrt(13) - 4) / 3.
-source: A small example with a closed form, written for this project.
+source: No publication; its value has a closed form.
 kind: markov
 actions: [first, second]
 start: play

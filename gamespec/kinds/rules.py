@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gamespec.array_types import Floats, Longs
 from gamespec.errors import Problem
-from gamespec.kinds.rules_machine import Model
+from gamespec.kinds.rules_machine import Rulebook
 from gamespec.kinds.rules_origin import RulesOrigin
 from gamespec.kinds.rules_program import ProgramReader
 from gamespec.kinds.rules_spec import RulesSpec
@@ -35,7 +35,7 @@ class RulesRule:
     def label(self, keys: Longs) -> Labels:
         self.stepper.forget_table()
         origin = RulesOrigin(self.stepper, keys, self.uneven_starts, self.warnings)
-        return Labels(origin, *origin.features()) if origin.model.space.variables else Labels(origin)
+        return Labels(origin, *origin.features()) if origin.rulebook.space.variables else Labels(origin)
 
 
 def build(spec: RulesSpec, reading: Reading) -> RulesRule:
@@ -57,8 +57,8 @@ def build(spec: RulesSpec, reading: Reading) -> RulesRule:
     starts = StartReader(values, seats)
     opening = starts.read(spec, space)
     reader = ProgramReader(values, space)
-    model = Model(reading.document, vocabulary, seats, space, reader.read(spec.let, spec.rules))
+    rulebook = Rulebook(reading.document, vocabulary, seats, space, reader.read(spec.let, spec.rules))
     reading.document.raise_problems()
-    stepper = Stepper(model)
+    stepper = Stepper(rulebook)
     list(stepper.worlds(opening[0][:1], stepper.taken))  # most mistakes show in the first step
     return RulesRule(header, stepper, opening, starts.uneven, (*reading.warnings(), *reader.warnings()))

@@ -45,7 +45,7 @@ class World(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class Rulebook:
     document: Document
     vocabulary: Vocabulary
     seats: Seats
@@ -56,16 +56,18 @@ class Model:
 class Machine:
     """One step from the states `keys`. `watch` hears of each branch taken and each effect, and where."""
 
-    def __init__(self, model: Model, keys: Longs, watch: Callable[[KeyPath, Array], None]) -> None:
-        self.model, self.keys, self.watch = model, keys, watch
-        self.player_count = len(model.seats.players)
+    def __init__(self, rulebook: Rulebook, keys: Longs, watch: Callable[[KeyPath, Array], None]) -> None:
+        self.rulebook, self.keys, self.watch = rulebook, keys, watch
+        self.player_count = len(rulebook.seats.players)
         self.world_count = 1
 
     def run(self) -> list[World]:
-        variables = {**self.model.seats.variables, **self.model.space.unpack(self.keys)}
+        variables = {**self.rulebook.seats.variables, **self.rulebook.space.unpack(self.keys)}
         world = World(variables, [np.float64(0)] * self.player_count, np.float64(1), np.True_, np.False_)
         with np.errstate(all="ignore"):
-            return self._run(self.model.program, [world], dict.fromkeys(range(self.player_count), np.True_))
+            return self._run(
+                self.rulebook.program, [world], dict.fromkeys(range(self.player_count), np.True_)
+            )
 
     def _run(self, program: Program, worlds: list[World], cast: Cast) -> list[World]:
         for statement in program:
@@ -171,8 +173,8 @@ class Machine:
 
     def _count_world(self, path: KeyPath) -> None:
         self.world_count += 1
-        document, count = self.model.document, self.world_count
-        cells = count * len(self.keys) * math.prod(self.model.seats.shape)
+        document, count = self.rulebook.document, self.world_count
+        cells = count * len(self.keys) * math.prod(self.rulebook.seats.shape)
         if cells > MOST_CELLS or count > document.limits.branches:
             if len(self.keys) > 1:
                 raise TooWide
@@ -213,7 +215,7 @@ class Machine:
         for player, mask in cast.items():
             members, strays = one.domain.snap(values[player])
             if ever(strays := both(strays, mask)):
-                owner = f"{self.model.seats.players[player]}'s " if one.personal else ""
+                owner = f"{self.rulebook.seats.players[player]}'s " if one.personal else ""
                 advice = (
                     f"Its values are {one.describe_values()}. Widen them, or use clip(), min() or round()."
                 )
@@ -239,17 +241,17 @@ class Machine:
         is_name: bool = False,
     ) -> NoReturn:
         """Raise for the first case in `where`. Its entry in `values` replaces the {} in the message."""
-        seats = self.model.seats
+        seats = self.rulebook.seats
         state, joint = seats.first_case(where, len(self.keys))
         if values is not None:
             value = seats.as_table(values, len(self.keys))[joint, state]
             message = message.replace(
-                "{}", list(self.model.vocabulary.codes)[value] if is_name else show(value)
+                "{}", list(self.rulebook.vocabulary.codes)[value] if is_name else show(value)
             )
-        name = self.model.space.name(int(self.keys[state]))
+        name = self.rulebook.space.name(int(self.keys[state]))
         case = f"in the state ({name}) with actions {seats.describe(joint)}"
         raise InputError(
-            Problem(f"{message} {case}", self.model.document.locate(path, offset=offset), advice)
+            Problem(f"{message} {case}", self.rulebook.document.locate(path, offset=offset), advice)
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gamespec.array_types import Ints, Longs
 from gamespec.errors import Location, Problem
-from gamespec.kinds.rules_machine import Machine, Model
+from gamespec.kinds.rules_machine import Machine, Rulebook
 from gamespec.kinds.rules_program import Cases, Lottery, Program, Turns
 from gamespec.kinds.rules_stepping import Stepper
 from gamespec.origin import Origin
@@ -25,18 +25,18 @@ class RulesOrigin(Origin):
     static_warnings: tuple[Problem, ...]
 
     @property
-    def model(self) -> Model:
-        return self.stepper.model
+    def rulebook(self) -> Rulebook:
+        return self.stepper.rulebook
 
     def state_name(self, state: int) -> str:
-        return self.model.space.name(int(self.keys[state]))
+        return self.rulebook.space.name(int(self.keys[state]))
 
     def features(self) -> tuple[Ints, tuple[str, ...]]:
         """A variable's value if it is a whole number, and otherwise its index."""
         columns = {}
-        for name, one in self.model.space.variables.items():
+        for name, one in self.rulebook.space.variables.items():
             is_plain = not one.domain.names and one.domain.bound < 2**31
-            for copy, player in enumerate(self.model.seats.players[: len(one.strides)]):
+            for copy, player in enumerate(self.rulebook.seats.players[: len(one.strides)]):
                 indices = one.indices(self.keys, copy)
                 columns[f"{name}[{player}]" if one.personal else name] = (
                     one.domain.array[indices] if is_plain else indices
@@ -49,11 +49,11 @@ class RulesOrigin(Origin):
         paths: list[KeyPath] = [("rules",)]
 
         def watch(path: KeyPath, where: Array) -> None:
-            if self.model.seats.as_table(where, 1)[joint, 0]:
+            if self.rulebook.seats.as_table(where, 1)[joint, 0]:
                 paths.append(path)
 
-        Machine(self.model, self.keys[state : state + 1], watch).run()
-        return self.model.document.locate(([path for path in paths if path[-1] == "reward"] or paths)[-1])
+        Machine(self.rulebook, self.keys[state : state + 1], watch).run()
+        return self.rulebook.document.locate(([path for path in paths if path[-1] == "reward"] or paths)[-1])
 
     @cached_property
     def _order(self) -> Longs:
@@ -61,12 +61,12 @@ class RulesOrigin(Origin):
 
     def suggest_relabellings(self, players: tuple[int, ...]) -> Iterator[Relabelling]:
         """Hand each player's variables to its image, and rename the players wherever a variable holds one."""
-        seats = self.model.seats
+        seats = self.rulebook.seats
         if any(len(seats.actions[p]) != len(seats.actions[image]) for p, image in enumerate(players)):
             return
         renamed = {seats.players[player]: seats.players[image] for player, image in enumerate(players)}
         images = np.zeros_like(self.keys)
-        for one in self.model.space.variables.values():
+        for one in self.rulebook.space.variables.values():
             holds_players = one.domain.names.issuperset(renamed)
             labels = one.domain.written if holds_players else ()
             new_index = np.array([labels.index(renamed.get(label, label)) for label in labels])
@@ -81,26 +81,26 @@ class RulesOrigin(Origin):
             yield Relabelling(players, states, tuple(tuple(range(len(domain))) for domain in seats.actions))
 
     def symmetry_faults(self) -> tuple[Problem, ...]:
-        locate = self.model.document.locate
+        locate = self.rulebook.document.locate
         advice = "If the players are meant to be alike, this may be why they are not."
         faults = [
             Problem("the players start differently", locate(path), advice) for path in self.uneven_starts
         ]
         faults += [
             Problem("this tells the players apart", locate(path, offset=offset), advice)
-            for path, offset in self.model.vocabulary.singling_out.items()
+            for path, offset in self.rulebook.vocabulary.singling_out.items()
             if "start" not in path[2:3]
         ]
         return tuple(faults) if len(faults) <= 2 else ()
 
     def warnings(self) -> tuple[Problem, ...]:
         for _ in self.stepper.worlds(self.keys, self.stepper.taken) if self.stepper.looked_ahead else ():
-            if not any(self._never_taken(self.model.program)):
+            if not any(self._never_taken(self.rulebook.program)):
                 break
         advice = "Check its condition, and the rules above it."
         idle = (
-            Problem("this rule never applies", self.model.document.locate(path), advice)
-            for path in self._never_taken(self.model.program)
+            Problem("this rule never applies", self.rulebook.document.locate(path), advice)
+            for path in self._never_taken(self.rulebook.program)
         )
         return (*self.static_warnings, *idle)
 

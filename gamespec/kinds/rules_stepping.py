@@ -9,7 +9,7 @@ import numpy as np
 from gamespec.array_types import Longs
 from gamespec.errors import InputError
 from gamespec.kinds.outcome_table import OutcomeTable
-from gamespec.kinds.rules_machine import Machine, Model, TooWide, World
+from gamespec.kinds.rules_machine import Machine, Rulebook, TooWide, World
 from gamespec.spec.document import KeyPath
 from gamespec.spec.evaluation import select
 from gamespec.step_rule import END, Outcomes
@@ -25,20 +25,20 @@ class Stepper:
     Once that has cost as much as working out every combination of the variables would, this does so.
     """
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.rulebook = rulebook
         self.taken: set[KeyPath] = set()  # branches seen to apply in a reachable state
-        self._joint_count = math.prod(model.seats.shape)
+        self._joint_count = math.prod(rulebook.seats.shape)
         self._batch_size = max(1, _BATCH_ROWS // self._joint_count)
-        self._calls_left = 20 + model.space.size * self._joint_count // _ROWS_PER_CALL
+        self._calls_left = 20 + rulebook.space.size * self._joint_count // _ROWS_PER_CALL
         self.looked_ahead = False  # if so, `taken` may lack some
         self._table: OutcomeTable | None = None
 
     def step(self, keys: Longs) -> Outcomes:
         self._calls_left -= 1
-        if self._calls_left == 0 and self.model.space.size * self._joint_count <= _MOST_TABLE_OUTCOMES:
+        if self._calls_left == 0 and self.rulebook.space.size * self._joint_count <= _MOST_TABLE_OUTCOMES:
             with suppress(InputError):  # a fault in a state that may be unreachable: go on without a table
-                every_key = np.arange(self.model.space.size)
+                every_key = np.arange(self.rulebook.space.size)
                 self._table = OutcomeTable(self._outcomes(every_key, set(), _MOST_TABLE_OUTCOMES))
                 self.looked_ahead = True
         if self._table is None:
@@ -53,13 +53,13 @@ class Stepper:
         while len(keys):
             batch = keys[: self._batch_size]
             try:
-                yield len(batch), Machine(self.model, batch, lambda path, _: taken.add(path)).run()
+                yield len(batch), Machine(self.rulebook, batch, lambda path, _: taken.add(path)).run()
                 keys = keys[len(batch) :]
             except TooWide:
                 self._batch_size = max(1, len(batch) // 4)
 
     def _outcomes(self, keys: Longs, taken: set[KeyPath], most: float) -> Outcomes:
-        document, parts, size = self.model.document, [], 0
+        document, parts, size = self.rulebook.document, [], 0
         for state_count, worlds in self.worlds(keys, taken):
             parts.append(self._pack(worlds, state_count))
             size += len(parts[-1].probability)
@@ -72,6 +72,6 @@ class Stepper:
     def _pack(self, worlds: Sequence[World], state_count: int) -> Outcomes:
         from gamespec.kinds.rules_packing import pack_outcomes  # only now: a bad spec never waits for numba
 
-        pack = self.model.space.pack
+        pack = self.rulebook.space.pack
         arrays = [(select(w.ended, np.int8(END), pack(w.variables)), w.weight, *w.rewards) for w in worlds]
-        return pack_outcomes(arrays, self.model.seats.shape, state_count)
+        return pack_outcomes(arrays, self.rulebook.seats.shape, state_count)

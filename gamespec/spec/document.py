@@ -138,7 +138,7 @@ class Document:
             cause, advice = "this is a Markdown code fence", "Remove the lines that start with ```."
         elif lost := _CUT_BLOCK.search("\n".join(self.lines[max(0, mark.line - 200) : mark.line])):
             above = lost[2].count("\n") + 1
-            cause = "YAML reads this row as a comment, since it starts with `#` and is indented less than the first"
+            cause = "YAML reads this row as a comment, since it starts with `#` and is indented too little"
             location = Location(self.file, mark.line + 1 - above, len(lost[1]) + 1)
             return Problem(cause, location, "Indent all rows of the map alike.")
         elif error.context_mark and ("flow" in str(error.context) or "quoted" in str(error.context)):
