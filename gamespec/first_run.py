@@ -18,7 +18,7 @@ from filelock import FileLock
 import gamespec
 from gamespec.parallel import thread_count
 
-NOTICE = "gamespec is compiling its kernels. This happens once after an install, and takes about 15 s."
+NOTICE = "gamespec is compiling its kernels. This happens once after an install, and takes about 20 s."
 
 # A worker finds modules just where this process does, and never runs the user's script again.
 _WORKER = """

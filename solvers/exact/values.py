@@ -42,6 +42,9 @@ class Values:
     precision: float  # noise, as a share of `size`
     error: float  # a bound on the error of every entry
 
+    def __post_init__(self) -> None:
+        self.table.flags.writeable = False  # always, or kernels would compile for both kinds of array
+
     @property
     def by_layer(self) -> Floats:
         """[layer, state], layered as policies are."""
@@ -78,7 +81,6 @@ def certified(
             f"the {label} is certain only to within {bound:.3g}, with stages of up to {duration:.3g} steps; "
             "try a lower discount, a horizon or smaller rewards"
         )
-    table.flags.writeable = False
     return Values(game, table, size, noise(duration, relative), bound)
 
 
