@@ -18,7 +18,8 @@ from gamespec.parallel import Progress, silent
 from gamespec.step_rule import Header, StepRule
 from gamespec.termination import check_termination
 
-BATCH_ROWS = 1 << 17
+BATCH_ROWS = 1 << 16
+_RESERVED_BYTES = 1 << 28
 _MOST_OUTCOMES = np.iinfo(np.int32).max
 
 
@@ -67,25 +68,24 @@ def compile_game(rule: StepRule, limits: Limits = DEFAULT_LIMITS, progress: Prog
 
 
 class _Column:
-    """An array that grows at its end. Resizing in place lets the allocator move pages and copy nothing."""
+    """An array that grows at its end. A large one reserves far ahead: untouched pages cost no memory."""
 
     def __init__(self, dtype: DTypeLike, *width: int) -> None:
-        self._array: NDArray[Any] = np.empty((0, *width), dtype=dtype)
+        self._array: NDArray[Any] = np.empty((1, *width), dtype=dtype)
         self.size = 0
 
     def extend(self, count: int) -> NDArray[Any]:
-        """The new entries, to be filled before the next call, which may move them."""
-        self.size += count
+        """The new entries, to be filled before the next call."""
+        kept, self.size = self._array[: self.size], self.size + count
         if self.size > len(self._array):
-            self._resize(self.size + self.size // 8)
-        return self._array[self.size - count : self.size]
+            reserve = _RESERVED_BYTES // self._array.strides[0] if self.size > BATCH_ROWS else 0
+            self._array = np.empty((max(2 * self.size, reserve), *kept.shape[1:]), dtype=kept.dtype)
+            self._array[: len(kept)] = kept
+        return self._array[len(kept) : self.size]
 
     def finish(self) -> NDArray[Any]:
-        self._resize(self.size)
+        self._array.resize((self.size, *self._array.shape[1:]), refcheck=False)
         return self._array
-
-    def _resize(self, length: int) -> None:
-        self._array.resize((length, *self._array.shape[1:]), refcheck=False)
 
 
 class _Search:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gamespec.array_types import Floats, Ints, Longs
 from gamespec.errors import Location, Problem
-from gamespec.jit import kernel
+from gamespec.jit import inlined, kernel, subroutine
 from gamespec.kinds.packing import Buffers, Packing
 from gamespec.origin import Origin
 from gamespec.relabelling import Relabelling
@@ -149,7 +149,7 @@ def _fill_rows(
     size: int,
 ) -> tuple[int, int]:
     lanes, length, collision_reward = road
-    sizes, words, probability, reward = out
+    sizes, words, probability, _ = out
     count, planned, moved = len(actions), scratch[0], scratch[1]
     is_noisy = chance[1, 1] > 0
     state, joint = divmod(row, len(sizes) // len(states))
@@ -159,35 +159,21 @@ def _fill_rows(
         for car in range(count):
             for feature in range(3):
                 planned[car, feature] = states[state, car, feature]
-        first, moving = size, 0
-        collided = steer(planned, actions, lanes)
-        if not collided:
+        first = size
+        if steer(planned, actions, lanes):
+            _write_outcome(planned, collision_reward, 1.0, word, stride, out, size)
+            words[size, 0] = END
+            size += 1
+        elif is_noisy:
             accelerate(planned, max_speeds, length)
-            for car in range(count if is_noisy else 0):
-                moving += planned[car, SPEED] > 0
-        for subset in range(1 << moving):
-            slowed, bits = 0, subset
-            for car in range(count):
-                slows = bits & 1 if planned[car, SPEED] > 0 else 0
-                bits >>= planned[car, SPEED] > 0
-                slowed += slows
-                moved[car, LANE], moved[car, POSITION] = planned[car, LANE], planned[car, POSITION]
-                moved[car, SPEED] = planned[car, SPEED] - slows
-            if chance[moving, slowed] == 0:
-                continue
-            probability[size] = chance[moving, slowed]
-            paid = collision_reward if collided else advance(moved, length)
-            current, value = 0, 0
-            for car in range(count):
-                reward[size, car] = paid
-                for feature in range(3):
-                    if word[car, feature] != current:
-                        words[size, current] = value
-                        current, value = current + 1, 0
-                    value += moved[car, feature] * stride[car, feature]
-            words[size, current] = value
-            if collided:
-                words[size, 0] = END
+            for subset in range(1 << count):
+                likelihood = _slow_down(planned, subset, chance, moved)
+                if likelihood > 0:
+                    _write_outcome(moved, advance(moved, length), likelihood, word, stride, out, size)
+                    size += 1
+        else:
+            accelerate(planned, max_speeds, length)
+            _write_outcome(planned, advance(planned, length), 1.0, word, stride, out, size)
             size += 1
         sizes[row] = size - first
         row += 1
@@ -200,3 +186,33 @@ def _fill_rows(
         else:
             actions[car] += 1
     return row, size
+
+
+@subroutine
+def _slow_down(planned: Longs, subset: int, chance: Floats, cars: Longs) -> float:
+    """Copy the cars, with those in the bits of `subset` slowed. Returns the chance of just that."""
+    moving = slowed = 0
+    for car in range(len(cars)):
+        slows = subset >> car & 1
+        if slows > planned[car, SPEED]:
+            return 0.0
+        moving, slowed = moving + (planned[car, SPEED] > 0), slowed + slows
+        cars[car, LANE], cars[car, POSITION] = planned[car, LANE], planned[car, POSITION]
+        cars[car, SPEED] = planned[car, SPEED] - slows
+    return float(chance[moving, slowed])
+
+
+@inlined
+def _write_outcome(
+    cars: Longs, paid: float, chance: float, word: Longs, stride: Longs, out: Buffers, outcome: int
+) -> None:
+    out.probability[outcome] = chance
+    current, value = 0, 0
+    for car in range(len(cars)):
+        out.reward[outcome, car] = paid
+        for feature in range(3):
+            if word[car, feature] != current:
+                out.words[outcome, current] = value
+                current, value = current + 1, 0
+            value += cars[car, feature] * stride[car, feature]
+    out.words[outcome, current] = value
