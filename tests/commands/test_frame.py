@@ -22,7 +22,8 @@ from gamespec.commands.text import table_lines
 from gamespec.errors import ConvergenceError, Location, Problem
 from gamespec.results import Table
 
-TAKES_A_GAME = ["show", "verify", "compile", "solve", "learn", "play"]
+TAKES_A_GAME = ["show", "verify", "compile", "solve", "learn", "compare", "audit", "play"]
+QUICK = dict.fromkeys(("learn", "compare", "audit"), "--seeds 1 --stages 10")
 
 
 def test_version_and_help():
@@ -70,8 +71,7 @@ def test_settings_and_limits_as_people_type_them():
 
 @pytest.mark.parametrize("command", TAKES_A_GAME)
 def test_every_command_takes_set_and_json(command):
-    quick = ["--seeds", "1", "--stages", "10"] if command == "learn" else []
-    assert len(gamespec(f"{command} cake --set n=4 --json", *quick).json["players"]) == 4
+    assert len(gamespec(f"{command} cake --set n=4 --json {QUICK.get(command, '')}").json["players"]) == 4
 
 
 def test_json_is_strict(capsys):
@@ -114,7 +114,7 @@ def test_names_stay_text(command):
         f'kind: matrix\nname: "{name}"\ndescription: "\\e]0;title\\a \\u202e \\x9b"\n'
         'actions: ["[bold]a", b]\nsymmetric_payoffs: [[1, 0], [0, 1]]\n'
     )
-    finished = gamespec(f"{command} odd.yaml", *(["--stages", "10"] if command == "learn" else []))
+    finished = gamespec(f"{command} odd.yaml {QUICK.get(command, '')}")
     assert name in finished.out
     assert finished.out.replace("\n", "").isprintable()
 

@@ -46,6 +46,11 @@ def use_other_games():
         for learner in ("fcl", "fcl-planner", "q", "pg", "minimax-q", "friend-q", "folk", "random"):
             with suppress(gamespec.GamespecError):  # not every learner takes every game
                 gamespec.learn(game, [learner] * (game.player_count - 1) + ["q"], **quick)
+    for name in ("aipd", "asymmetric", "irrational", "overtake"):
+        gamespec.compare(name, **quick)
+    gamespec.audit("cake", ["folk", "pg", "random"], diagnose=True, **quick)
+    gamespec.evaluate("grid-dilemma", [lambda state: 0] * 2)
+    gamespec.solve("turn-trap", method="lp")
     gamespec.save("grid-dilemma", "grid.npz")
     gamespec.learn("grid.npz", "fcl:preset=paper", **quick)
 
