@@ -5,6 +5,7 @@ Each job imports what it needs itself, so that a worker loads only its own share
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,6 +41,7 @@ def _solve() -> None:
 
     game = _four_rooms()
     occupancy(game, solve_game(game, None).plans[0])
+    solve_game(replace(game, horizon=2), None)
 
 
 def _compile_each_kind() -> None:

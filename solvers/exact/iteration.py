@@ -85,13 +85,15 @@ class Iteration:
         return bool(self.game.next_state[0] == self.game.state_count == self.game.next_state.min())
 
     def _induct(self, model: Model, task: Task, horizon: int, label: str) -> tuple[Values, Ints]:
-        states, work = self.game.state_count, len(model.next_state)
+        states = self.game.state_count
+        swept = len(task.states) or states
+        work = 1 + len(model.next_state) * swept // states
         # Memory is touched only up to the fixed point, so the limit applies only once it is reached.
         layer_bytes = (states + 1) * (8 if task.kind == MINIMAX else 12)
         room = min(horizon, self.limits.table_bytes // layer_bytes)
         tables = new_tables(task, states, room + 1)
-        parts = min(1 + work // WORK_PER_THREAD, states)
-        edges = [states * part // parts for part in range(parts + 1)]
+        parts = min(1 + work // WORK_PER_THREAD, swept)
+        edges = [swept * part // parts for part in range(parts + 1)]
         stride = max(1, WORK_PER_CALL // work) if parts == 1 else 1
         settle = SETTLED if task.kind == MINIMAX else 0.0  # mixed strategies jitter in the last digits
 

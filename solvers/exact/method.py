@@ -13,10 +13,10 @@ class Method(Protocol):
         """The largest weighted sum of returns, and the plan that the tie rule picks."""
 
     def plan_values(self, plan: Ints, player: int) -> Values:
-        """The player's returns while all follow the plan."""
+        """The player's returns while all follow the plan. Only the states that it reaches need have values."""
 
     def response_values(self, plan: Ints, player: int) -> Values:
-        """The most that the player can get while the others follow the plan."""
+        """The most that the player can get while the others follow the plan, likewise."""
 
     def minimax(self, player: int) -> Values: ...
 

@@ -33,12 +33,14 @@ MINIMAX = 2  # the others choose too, from the joint actions that their policy l
 
 SETTLED = 16 * EPSILON  # a change this small, relative to a value's size, is only rounding
 EQUAL_STEPS = 1e-10  # expected steps this close, relatively, are a tie
+EVERY_STATE = np.empty(0, dtype=np.int32)
 
 
 class Task(NamedTuple):
     kind: int
     own: Ints  # the choices, each as what it adds to the others' joint action
     others: Policy
+    states: Ints = EVERY_STATE  # or else, with a horizon, some that lead only to each other
     tie: float = 1e-13  # values this close, relative to their sizes, are equally good
     largest: float = 0.0  # for PLAN: a bound on every size, which spares most choices a closer look
 
@@ -59,7 +61,7 @@ class Tables(NamedTuple):
 class Span(NamedTuple):
     first_layer: int
     last_layer: int
-    first_state: int
+    first_state: int  # counted among the task's states
     end_state: int
     backwards: bool = False
     frozen: bool = False  # choose strategies in every state, but keep every value and size
@@ -134,6 +136,8 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
         change = 0.0
         for place in range(span.first_state, span.end_state):
             state = span.first_state + span.end_state - 1 - place if span.backwards else place
+            if len(task.states):
+                state = task.states[state]
             stored, scale = later[state], later_size[state]
             moved = 0.0
             # In place, the caller may have moved the state's own value since its last backup.

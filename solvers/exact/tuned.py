@@ -18,6 +18,7 @@ from gamespec.solvers.exact.model import (
     planned,
     weighted_model,
 )
+from gamespec.solvers.exact.reach import reachable
 from gamespec.solvers.exact.sweep import MAXIMISE, MINIMAX, PLAN, Span, Task, new_scratch, new_tables, sweep
 from gamespec.solvers.exact.values import Estimate, Values
 
@@ -51,10 +52,10 @@ class Tuned:
         return self._iteration.solve(self._player_model(player), task, "best response")
 
     def plan_values(self, plan: Ints, player: int) -> Values:
-        return self.values(planned(self.game, plan), player)
+        return self._from_start(plan, player, None, "value of the plan")
 
     def response_values(self, plan: Ints, player: int) -> Values:
-        return self.respond(planned(self.game, plan, player), player)[0]
+        return self._from_start(plan, player, player, "best response")
 
     def minimax(self, player: int) -> Values:
         return self._iteration.solve(self._player_model(player), self._contest(player), "minimax value")[0]
@@ -71,6 +72,13 @@ class Tuned:
 
     def largest_gain(self, plan: Ints, player: int, followed: Values, punished: Values) -> Estimate:
         return largest_gain(self.game, self._player_model(player), plan, player, followed, punished)
+
+    def _from_start(self, plan: Ints, player: int, free: int | None, label: str) -> Values:
+        game, model = self.game, self._player_model(player)
+        task = Task(MAXIMISE, offsets(game, [] if free is None else [free]), planned(game, plan, free))
+        if (game.horizon or 1) > 1:
+            task = task._replace(states=reachable(game, model, task.own, task.others))
+        return self._iteration.solve(model, task, label)[0]
 
     def _contest(self, player: int) -> Task:
         theirs = offsets(self.game, others_of(self.game, player))
