@@ -213,7 +213,8 @@ class Auditor:
         self._diagnosis = Diagnosis(training, solution) if diagnose else None
         self._yardsticks = np.array([yardstick(training.game, player) for player in solution.players])
         self._first: tuple[Strategy, ...] = ()
-        self._worst = [((-math.inf, 0), self._first)] * training.game.player_count  # by (gain, -run)
+        self._worst: list[tuple[tuple[float, int], tuple[Strategy, ...]]]  # for each seat, by (gain, -run)
+        self._worst = [((-math.inf, 0), ())] * training.game.player_count
         self._lock = threading.Lock()
 
     def train(self, seeds: int, seed: int, progress: Progress) -> tuple[Audit, tuple[Run, ...]]:

@@ -77,12 +77,13 @@ def _deviators(audit: Audit) -> str:
     if not audit.ok:
         return (
             f"{name} fails the exact audit{_in_seeds(len(audit.failed_seeds), audit.seeds)}: a deviator in "
-            f"{weakest.name}'s seat can gain up to {_show(weakest.worst_gain)} a stage. `gamespec audit` shows how."
+            f"{weakest.name}'s seat can gain up to {_show(weakest.worst_gain)} a stage. "
+            f"`gamespec audit -l {audit.lineup}` shows how."
         )
     most = f"more than {_show(weakest.worst_gain)} a stage" if weakest.worst_gain > 0 else "anything"
     return (
-        f"{name} passes the exact audit{_in_seeds(audit.seeds, audit.seeds)}: once it is frozen, no strategy in "
-        f"any one seat can gain {most} in the long run."
+        f"{name} passes the exact audit{_in_seeds(audit.seeds, audit.seeds)}: once it is frozen, no "
+        f"strategy in any one seat can gain {most} in the long run."
     )
 
 
@@ -118,7 +119,8 @@ def _deterrence(solution: Solution) -> Iterator[str]:
     if weak := [player for player in solution.players if player.k_formula < player.k < math.inf]:
         whom = "" if len(weak) == everyone else f" {_listed(player.name for player in weak)}"
         worst = max(weak, key=lambda player: player.k - player.k_formula)
-        yield f"The paper's Eq. 5 would not deter{whom}: it gives K = {worst.k_formula:,}, and it takes {worst.k:,}."
+        counts = f"it gives K = {worst.k_formula:,}, where it takes k = {worst.k:,}"
+        yield f"The FCL paper's Eq. 5 would not deter{whom}: {counts}."
 
 
 def _in_seeds(count: int, seeds: int) -> str:

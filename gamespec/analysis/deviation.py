@@ -99,8 +99,8 @@ class Deviation:
             count = self.punishment_stages
             length = "for ever" if np.isinf(count) else f"for {count:,.0f} stage{'s' * (count > 1)}"
             words.append(
-                f"{self.player} is then punished {length}, and earns {show_number(self.punished_return, 4)} a "
-                f"stage meanwhile by playing {_course(self.punished_play or ())}."
+                f"{self.player} is then punished {length}, and earns {show_number(self.punished_return, 4)} "
+                f"a stage meanwhile by playing {_course(self.punished_play or ())}."
             )
         words.append(f"In the long run it earns {show_number(self.value, 4)} a stage.")
         return " ".join(words)

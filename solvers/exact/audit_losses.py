@@ -1,7 +1,7 @@
 """Where a policy loses against the best one.
 
-With V* the best values and Q* their one-step lookahead, V*(start) - V(start) is the sum, over steps and states,
-of the policy's visits times V*(s) - Q*(s, policy). So the states' losses add up to the whole shortfall.
+With V* the best values and Q* their one-step lookahead, V*(start) - V(start) is the sum, over steps and
+states, of the policy's visits times V*(s) - Q*(s, policy). So the losses add up to the whole shortfall.
 """
 
 from collections.abc import Iterator

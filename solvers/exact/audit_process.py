@@ -83,7 +83,7 @@ class Process:
 
     def evaluate(self, policy: Longs) -> Outcome:
         nodes, (point, target, chance) = len(self.situations), self._chosen(self._exits, policy)
-        within = self._chain(policy, np.bincount(point, chance, len(policy)))
+        within = self._chain(policy, np.bincount(point, chance, len(policy)).astype(float))
         visits = np.maximum(_solved(within.reversed(), self._start), 0.0)
         earned = visits[:, None] * self._reward[self._first_row + policy]
         reward = np.array([np.bincount(self.owner, column, nodes) for column in earned.T], float)

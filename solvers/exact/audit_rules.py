@@ -60,9 +60,10 @@ class Rules:
         self._alone = [each for each in self.strategies if isinstance(each, SeatStrategy)]
         self.first: Situation = (Ledger(),) * len(self.teams)
         self.parts = np.indices(game.action_counts, np.int32).reshape(game.player_count, -1)  # [seat, joint]
-        tables = [each.probabilities for each in self._alone]
-        tables += [table for team in self.teams for table in (team.plans[0], *team.punishments)]
-        self.depth = max(map(len, tables), default=1)  # the most layers of any policy
+        tables: list[NDArray[Any]] = [each.probabilities for each in self._alone]
+        tables += [team.plans[0] for team in self.teams]
+        tables += [mix for team in self.teams if len(self.teams) > 1 for mix in team.punishments]
+        self.depth = max(map(len, tables), default=1)  # the most layers in play while some team watches
         self._policies: dict[Phase, Policy] = {}
 
     def watchers(self, phase: Phase) -> list[int]:
@@ -148,7 +149,9 @@ class Rules:
 
     def _policy(self, phase: Phase) -> Policy:
         game = self.game
-        draws = [((each.seat,), each.probabilities) for each in self._alone]
+        draws: list[tuple[tuple[int, ...], Floats]] = [
+            ((one.seat,), one.probabilities) for one in self._alone
+        ]
         fixed = np.zeros((1, 1, 1), np.int32)
         for team, stance in zip(self.teams, phase, strict=True):
             if stance.victim is None:
@@ -158,7 +161,7 @@ class Rules:
                 draws.append((team.seats, self._own_part(team, stance.victim)))
         joints, chances = np.zeros(1, np.int32), np.ones((1, 1, 1))
         for seats, mix in draws:
-            if (mix.max(axis=2) == 1.0).all():
+            if np.count_nonzero(mix) * mix.shape[2] == mix.size:
                 fixed = np.add(*_aligned(fixed, offsets(game, seats)[mix.argmax(axis=2)][..., None]))
             else:
                 joints = np.add.outer(joints, offsets(game, seats)).ravel()

@@ -162,7 +162,7 @@ class Stages:
         seen, listed, repeats = set(frontier.tolist()), 0, dict[bytes, tuple[_Outcomes, Longs]]()
         left, depth = game.horizon or 1, self.rules.depth
         while len(frontier) and left:
-            # Far from the horizon no policy depends on the step, so a frontier met before has the same future.
+            # Far from the horizon no policy depends on the step, so a frontier met before needs no work.
             if left < depth or (name := frontier.tobytes()) not in repeats:
                 found = self._outcomes(frontier, left)
                 target = game.next_state[found.outcome]
