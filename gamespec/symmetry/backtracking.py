@@ -24,6 +24,7 @@ Branch: TypeAlias = tuple[Refinement, Refinement]
 # stands for a few seconds. The cap leaves the largest games enough rounds for their ordinary searches.
 _ENTRIES_PER_STEP = 10_000
 _MOST_STEPS_PER_ROUND = 500
+_FREE_ROUNDS = 32
 
 
 class SearchLimitReached(Exception):
@@ -37,10 +38,14 @@ class Backtracker:
         entries = structure.game.reward.size + len(structure.game.next_state) + 10 * structure.vertex_count
         self._steps_per_round = min(2 + entries // _ENTRIES_PER_STEP, _MOST_STEPS_PER_ROUND)
 
+    def root(self, colours: Longs) -> Refinement:
+        """A refinement before any branch. It counts towards the limit only if it drags on."""
+        return Refinement(self.structure, colours, self._charge, _FREE_ROUNDS)
+
     def with_players(self, colours: Longs, players: tuple[int, ...]) -> Relabelling | None:
         """A symmetry that keeps these colours and permutes the players this way."""
         left, right = (single_out(colours, order) for order in (range(len(players)), players))
-        return self._decide(Refinement(self.structure, left), Refinement(self.structure, right))
+        return self._decide(self.root(left), self.root(right))
 
     def with_any_cycle(self, colours: Longs, chain: tuple[int, ...] = (0,)) -> Relabelling | None:
         """A symmetry that keeps these colours and takes all players round one cycle, begun by `chain`."""

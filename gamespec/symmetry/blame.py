@@ -63,7 +63,7 @@ class Blame:
     relabelling: Relabelling
     mismatch_count: int  # rows and starting states
     all_counted: bool  # False if counting stopped early
-    is_near: bool  # whether it holds in at least half of the rows
+    is_near: bool  # whether it fails in only a small share of the rows
     example: Difference
     faults: tuple[Problem, ...]  # the places in the spec, if only a few are to blame
 
@@ -76,7 +76,8 @@ def assign_blame(game: Game, players: tuple[int, ...]) -> Blame:
     for difference in differences:
         if difference.one.location:
             by_place.setdefault(difference.one.location, difference)
-    is_near = near.all_counted and 2 * len(near.mismatches.rows) <= game.row_count
+    few_rows = max(game.row_count / 5, min(game.row_count / 2, _ROWS_EXAMINED))
+    is_near = near.all_counted and len(near.mismatches.rows) <= few_rows
     few = len(by_place) <= (_MOST_FAULTS if is_near else 2)  # one rule may govern most rows
     faults = tuple(Problem(str(difference), place) for place, difference in by_place.items() if few)
     return Blame(near.relabelling, near.mismatches.total, near.all_counted, is_near, differences[0], faults)

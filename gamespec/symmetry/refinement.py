@@ -49,14 +49,16 @@ def single_out(colours: Longs, vertices: Sequence[int] | Longs) -> Longs:
 class Refinement:
     """A colouring that is refined on demand, so that two which differ early cost only a round each."""
 
-    def __init__(self, structure: Structure, colours: Longs, charge: Callable[[], None] | None = None):
+    def __init__(
+        self, structure: Structure, colours: Longs, charge: Callable[[], None], free_rounds: int = 0
+    ):
         self.structure = structure
         self.colours = colours.copy()
         # Actions take in their player's colour at once, which often parts two colourings without a round.
         owners = np.repeat(colours[: structure.game.player_count], structure.game.action_counts)
         self.colours[structure.actions] = mix(colours[structure.actions], owners)
         self.stable = False
-        self._charge = charge
+        self._charge, self._free_rounds = charge, free_rounds
         self._summaries = [self._summary()]
 
     def matches(self, other: "Refinement") -> bool:
@@ -71,7 +73,7 @@ class Refinement:
         return ours == theirs
 
     def advance(self) -> None:
-        if self._charge:
+        if len(self._summaries) > self._free_rounds:
             self._charge()
         structure, game = self.structure, self.structure.game
         if len(self._summaries) % 2:

@@ -21,7 +21,7 @@ from gamespec.relabelling import Relabelling
 from gamespec.symmetry.backtracking import Backtracker, SearchLimitReached
 from gamespec.symmetry.mismatches import is_symmetry
 from gamespec.symmetry.naming import action_keys, moving_only_players, renames_actions
-from gamespec.symmetry.refinement import Refinement, initial_colours, mix
+from gamespec.symmetry.refinement import initial_colours, mix
 from gamespec.symmetry.structure import Structure
 from gamespec.symmetry.totals import Totals
 
@@ -138,7 +138,7 @@ class _Classifier:
         """Colours that every symmetry keeps, or None if they tell players apart, so that no cycle exists."""
         if self._totals.tell_players_apart():
             return None
-        refinement = Refinement(self.structure, initial_colours(self.structure))
+        refinement = self.backtracker.root(initial_colours(self.structure))
         while not refinement.stable:
             refinement.advance()
             if len(set(refinement.colours[: self.game.player_count])) > 1:

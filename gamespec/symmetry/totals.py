@@ -33,7 +33,7 @@ class Totals:
 
     def rule_out_unrenamed(self, players: tuple[int, ...]) -> bool:
         """Whether permuting the players this way, if it can be done at all, needs actions renamed."""
-        images = np.ix_(moving_only_players(self._game, players).joint_actions(), players)
+        images = np.ix_(moving_only_players(self._game, players).joint_actions(), np.array(players))
         return bool((np.abs(self._sums - self._sums[images]) > self._sizes + self._sizes[images]).any())
 
 

@@ -262,3 +262,15 @@ def test_thousands_of_interchangeable_groups_of_states():
     successor = np.where(np.arange(count) % 5 == 4, count, np.arange(count) // 5 * 5 + 4)[:, None]
     game = owned_states_game(successor, [0, 0, 1, 1, 2] * (count // 5), np.ones(count), seed=4)
     assert classify(game).verdict == "symmetric"
+
+
+def test_slow_refinement_counts_towards_the_limit():
+    # Even states lead to both neighbours and odd ones end, so news moves only a few states a round.
+    count, state = 1_000, np.arange(1_000)
+    successor = np.where(state[:, None] % 2, count, state[:, None] + [-1, 1])
+    successor[0, 0] = successor[-2, 1] = count
+    owner = np.full(count, 2)
+    owner[[1, -3]] = 0, 1
+    game = owned_states_game(successor, owner, np.ones(count), seed=5)
+    assert classify(game, Limits(symmetry_search=50)).verdict == "undecided"
+    assert classify(game).verdict == "symmetric"

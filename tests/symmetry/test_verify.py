@@ -170,6 +170,10 @@ def test_a_bent_rule_is_blamed_at_its_line(name, line, bend):
     assert blamed_lines(text) == {line + bend}
 
 
+def test_a_map_that_is_uneven_by_design_blames_no_floor_cell():
+    assert gamespec.verify(unchecked("asymmetric")).explanation.blame.faults == ()
+
+
 def corridor(horizon, rewards, ends=True):
     """One action each, and a step to the next state, which pays as listed."""
     count = len(rewards)
