@@ -6,3 +6,11 @@ actions: [cooperate, defect]
 symmetric_payoffs:
   - [-1, -3]
   - [10, -2]
+expect:  # closed forms, from the table
+  verdict: symmetric
+  states: 1
+  egalitarian: 3.5
+  minimax: -2
+  defection: 10
+  k_formula: 2
+  k: 1

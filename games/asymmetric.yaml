@@ -10,3 +10,8 @@ cells:
   b: {reward: 100, only: B}
 move_reward: -1
 horizon: 30
+expect:  # from an independent implementation, with SciPy's HiGHS
+  verdict: asymmetric
+  states: 34
+  egalitarian: 94.039604
+  minimax: 0

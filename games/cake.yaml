@@ -11,3 +11,11 @@ rewards:
   share: (1 - cost) / count(share) if count(rob) == 0 else 0
   rob: (1/2 - cost) / count(rob)
   poison: 0
+expect:  # closed forms
+  verdict: symmetric
+  states: 1
+  egalitarian: 1/n
+  minimax: 0
+  defection: 1/2
+  k_formula: 1
+  k: 1

@@ -6,3 +6,10 @@ actions: [swerve, straight]
 symmetric_payoffs:
   - [2, 1]
   - [3, 0]
+expect:  # closed forms, from the table
+  verdict: symmetric
+  states: 1
+  egalitarian: 2
+  minimax: 1
+  defection: 3
+  k_formula: 1

@@ -11,3 +11,8 @@ cells:
   b: {reward: 100, only: B}
 move_reward: -1
 horizon: 30
+expect:  # from an independent implementation, with SciPy's HiGHS
+  verdict: symmetric
+  states: 157
+  egalitarian: 94
+  minimax: 0

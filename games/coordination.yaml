@@ -12,3 +12,8 @@ cells:
   b: {reward: 100, only: B}
 move_reward: -1
 horizon: 30
+expect:  # from an independent implementation, with SciPy's HiGHS
+  verdict: symmetric
+  states: 57
+  egalitarian: 96
+  minimax: 0

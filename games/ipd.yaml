@@ -6,3 +6,11 @@ actions: [cooperate, defect]
 payoffs:
   - [[-1, -1], [-3, 0]]
   - [[0, -3], [-2, -2]]
+expect:  # closed forms, from the table
+  verdict: symmetric
+  states: 1
+  egalitarian: -1
+  minimax: -2
+  defection: 0
+  k_formula: 1
+  k: 1

@@ -10,3 +10,8 @@ states:
     - {when: [second, second], reward: [3, -3], next: play}
     - {when: [any, any], next: end}
 discount: 1/2
+expect:  # closed form
+  verdict: asymmetric
+  states: 1
+  egalitarian: [(2 * sqrt(13) - 4) / 3, (4 - 2 * sqrt(13)) / 3]
+  minimax: [(2 * sqrt(13) - 4) / 3, (4 - 2 * sqrt(13)) / 3]

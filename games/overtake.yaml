@@ -10,3 +10,8 @@ cars:
   - {lane: 0, position: 2, max_speed: 1}
 collision_reward: -10
 horizon: 10
+expect:  # from an independent implementation, with SciPy's HiGHS
+  verdict: asymmetric
+  states: 4343
+  egalitarian: 20.333333
+  minimax: [-7.916667, -4.842773, -5.481120]

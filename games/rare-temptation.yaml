@@ -14,3 +14,11 @@ states:
     - {when: [fair, steal], reward: [-20, 20], next: end}
     - {when: [steal, steal], reward: [0, 0], next: end}
 horizon: 1
+expect:  # closed forms, from the rules
+  verdict: symmetric
+  states: 2
+  egalitarian: 2
+  minimax: 0
+  defection: 3.8
+  k_formula: 1
+  k: 9

@@ -8,3 +8,9 @@ max_speed: 2
 cars: 3
 collision_reward: -10
 horizon: 10
+expect:  # from an independent implementation, with SciPy's HiGHS
+  verdict: symmetric
+  states: 2820
+  egalitarian: 15.944444
+  minimax: -7.518320
+  k: 0

@@ -8,3 +8,8 @@ max_speed: 5
 cars: 3
 collision_reward: -10
 horizon: 10
+expect:  # from an independent implementation, with SciPy's HiGHS
+  verdict: symmetric
+  states: 226422
+  egalitarian: 40
+  k: 0

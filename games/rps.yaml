@@ -7,3 +7,11 @@ symmetric_payoffs:
   - [0, -1, 1]
   - [1, 0, -1]
   - [-1, 1, 0]
+expect:  # closed forms, from the table
+  verdict: symmetric
+  states: 1
+  egalitarian: 0
+  minimax: 0
+  defection: 1
+  k_formula: infinite
+  k: infinite

@@ -11,3 +11,8 @@ cells:
   w: {reward: 40, others: -20}
 move_reward: -1
 horizon: 30
+expect:  # from an independent implementation, with SciPy's HiGHS
+  verdict: symmetric
+  states: 12
+  egalitarian: 18
+  minimax: 9

@@ -17,3 +17,8 @@ barriers:
   - {between: [[3, 0], [2, 0]], pass: 1/2}
   - {between: [[3, 2], [2, 2]], pass: 1/2}
 discount: 0.95
+expect:  # from an independent implementation, with SciPy's HiGHS; the paper reports 83.55 and 43.20
+  verdict: symmetric
+  states: 91
+  egalitarian: 83.550030
+  minimax: 43.198750

@@ -7,3 +7,11 @@ symmetric_payoffs:
   - [-5, 12, -12]
   - [-10, -5, -10]
   - [9, -5, -5]
+expect:  # closed forms, from the table
+  verdict: symmetric
+  states: 1
+  egalitarian: 1
+  minimax: -5
+  defection: 12
+  k_formula: 2
+  k: 4
