@@ -3,6 +3,7 @@
 A command's module imports nothing heavy at its top, since `--help` imports them all.
 """
 
+import gc
 import io
 import os
 import signal
@@ -36,6 +37,7 @@ _GRACE_SECONDS = 3.0
 
 def main() -> NoReturn:
     """The entry point of a process."""
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -32,6 +32,9 @@ def dispatch(commands: Mapping[str, Callable[..., None]], arguments: Sequence[st
     except GamespecError as error:
         print_problems([Problem(str(error))])
         return CHECK_FAILED
+    except OSError as error:  # such as a full disk
+        print_problems([Problem(str(error))])
+        return BAD_INPUT
     except MemoryError:
         print_problems([Problem("this machine ran out of memory", None, "Try a smaller game.")])
         return BAD_INPUT

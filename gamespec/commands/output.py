@@ -125,6 +125,8 @@ def _styled(text: str, stream: TextIO, **style: Any) -> str:
 def _write(text: str, stream: TextIO, end: str = "\n") -> None:
     try:
         print(text, end=end, file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python's last flush would complain
-        raise typer.Exit(PIPE_CLOSED) from None
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(PIPE_CLOSED) from None
+        raise

@@ -18,7 +18,16 @@ def check_output(path: str | Path, *, replace: bool, source: str | None = None) 
             return
     except OSError as error:
         raise InputError(Problem(f"cannot write: {error.strerror}", place)) from None
-    if source and os.path.exists(source) and target.samefile(source):  # noqa: PTH110 (never raises)
+    if source and _reads(source, target):
         raise InputError(Problem("the output is the input", place, "Choose another name."))
     if not replace:
         raise InputError(Problem("this file exists", place, "Choose another name, or add --force."))
+
+
+def _reads(game: str, file: Path) -> bool:
+    from gamespec.loading import find_file
+
+    try:
+        return file.samefile(find_file(game))
+    except InputError:
+        return False

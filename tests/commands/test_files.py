@@ -74,6 +74,12 @@ def test_the_output_is_never_the_input(link):
     assert Path("mine.yaml").read_text() == EVEN
 
 
+def test_a_bundled_game_is_an_input_too(monkeypatch):
+    write("library/mine.yaml", EVEN)
+    monkeypatch.setattr("gamespec.loading.bundled_paths", lambda: {"mine": Path("library/mine.yaml")})
+    assert "the output is the input" in gamespec("convert mine library/mine.yaml --force").err
+
+
 @pytest.mark.parametrize(
     ("output", "words"),
     [

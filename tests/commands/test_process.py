@@ -70,6 +70,13 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (141, "")
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_an_error_without_a_traceback():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*CLI, "list"], **PIPES | {"stdout": full})
+    assert done.returncode == 2 and done.stderr.count("\n") == 1
+
+
 def test_a_terminal_that_knows_only_ascii():
     Path("café.yaml").write_text("kind: matrix\nactions: [a]\nsymmetric_payoffs: [[1]]\n")
     done = subprocess.run(
