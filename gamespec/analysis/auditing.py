@@ -11,6 +11,7 @@ import numpy as np
 
 from gamespec.analysis.deviation import Deviation, find_deviation
 from gamespec.analysis.diagnostics import Diagnosis, Diagnostics, Snapshot
+from gamespec.analysis.learning import lineup_notes
 from gamespec.analysis.seating import Learners, check_seeds, parse_learners, prepare_training
 from gamespec.analysis.solving import solve
 from gamespec.analysis.statistics import mean_and_interval
@@ -38,6 +39,13 @@ def yardstick(game: Game, player: PlayerSolution) -> float:
     """
     value = abs(player.egalitarian)
     return game.reward_scale if value <= 0.01 * min(game.reward_scale, abs(player.defection)) else value
+
+
+def in_seeds(count: int, seeds: int) -> str:
+    """The end of a claim that holds in so many of the seeds."""
+    if count < seeds:
+        return f" in {count} of {seeds} seeds"
+    return {1: "", 2: " in both seeds"}.get(seeds, f" in all {seeds} seeds")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,13 +99,12 @@ class Audit(Result):
     def verdict(self) -> str:
         weakest, several = self.weakest, self.seeds > 1
         gain, allowed = show_number(weakest.worst_gain, 3), show_number(weakest.allowed_gain, 3)
+        where = in_seeds(len(self.failed_seeds) or self.seeds, self.seeds)
         if not self.ok:
-            where = f" in {len(self.failed_seeds)} of {self.seeds} seeds" if several else ""
             most = f"{'up to ' * several}{gain} a stage"
             return (
                 f"Fails{where}: a deviator in {weakest.name}'s seat gains {most}, where {allowed} is allowed."
             )
-        where = f" in all {self.seeds} seeds" if several else ""
         if weakest.worst_gain <= 0:
             return f"Passes{where}: no deviation of any kind gains anything."
         return f"Passes{where}: no deviation gains more than {gain} a stage, where {allowed} is allowed."
@@ -272,7 +279,7 @@ class Auditor:
             seed=seed,
             tolerance=self._tolerance,
             players=tuple(players),
-            notes=self._notes(),
+            notes=(*lineup_notes(training), *self._notes()),
             diagnostics=self._diagnosis.summarise(snapshots) if self._diagnosis else None,
             strategies=self._first,
         )

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gamespec.analysis.auditing import TOLERANCE, Audit, yardstick
+from gamespec.analysis.auditing import TOLERANCE, Audit, in_seeds, yardstick
 from gamespec.analysis.diagnostics import Diagnostics
 from gamespec.analysis.learning import Learning
 from gamespec.analysis.statistics import mean_and_margin
@@ -15,6 +16,12 @@ from gamespec.results import show_number
 from gamespec.solvers.exact.solution import Solution
 
 NAMES = {"fcl": "FCL", "friend-q": "Friend-Q", "q": "Q-learning", "pg": "policy gradient"}
+_AGAINST_FCL = {
+    "above": "earn{} more than FCL does",
+    "below": "earn{} less than FCL does",
+    "at": "earn{} about as much as FCL does",
+    "unclear": "differ{} too much between seeds to rank against FCL",
+}
 
 
 def conclude(
@@ -30,7 +37,7 @@ def conclude(
         said = [_self_play(game, solution, audit, diagnostics, "egalitarian value")]
         said += [_opponents(game, solution, first, rest), _deviators(audit)]
     elif game.is_team_game:
-        said = [_self_play(game, solution, audit, diagnostics, "optimum")]
+        said = [_self_play(game, solution, audit, diagnostics, "optimum"), _deviators(audit)]
         said += [_alone(game, solution, learning) for learning in rest]
     else:
         said = [f"FCL was not run: it needs players who can take turns at each role. {verification.reason}"]
@@ -47,65 +54,70 @@ def _self_play(game: Game, solution: Solution, audit: Audit, diagnostics: Diagno
     short = int((returns.min(axis=0) < exact.egalitarian - TOLERANCE * yardstick(game, exact)).sum())
     target = f"the {goal}, {_show(exact.egalitarian)}"
     if not short:
-        return f"{name} learns {target}, to within {TOLERANCE:.0%}{_in_seeds(audit.seeds, audit.seeds)}."
+        return f"{name} learns {target}, to within {TOLERANCE:.0%}{in_seeds(audit.seeds, audit.seeds)}."
     mean = _show(float(returns.mean()))
     costly = diagnostics.losses[:1] if game.state_count > 1 else ()
     place = "".join(f" It loses most in the state {loss.state}." for loss in costly)
     return (
-        f"{name} falls short of {target}, by more than {TOLERANCE:.0%}{_in_seeds(short, audit.seeds)}: its "
+        f"{name} falls short of {target}, by more than {TOLERANCE:.0%}{in_seeds(short, audit.seeds)}: its "
         f"policy is worth {mean} on average.{place} More stages may help."
     )
 
 
+def _side(leads: ArrayLike, allowed: float) -> str:
+    """Where some seeds' leads stand. A difference must be past both the tolerance and the sampling error."""
+    lead, margin = map(float, mean_and_margin(leads))
+    if abs(lead) <= allowed:
+        return "at"
+    return "unclear" if abs(lead) <= margin else "above" if lead > 0 else "below"
+
+
 def _opponents(game: Game, solution: Solution, fcl: Learning, others: Sequence[Learning]) -> str:
-    """Two returns differ if they are further apart than both the tolerance and the sampling error."""
     allowed, own = TOLERANCE * yardstick(game, solution.players[-1]), fcl.players[-1]
-    groups: dict[str, list[str]] = {"more than": [], "less than": [], "about as much as": []}
+    groups: dict[str, list[str]] = {side: [] for side in _AGAINST_FCL}
     for opponent in (learning.players[-1] for learning in others):
-        lead, margin = map(float, mean_and_margin(np.subtract(opponent.by_seed, own.by_seed)))
-        level = abs(lead) <= np.fmax(allowed, margin)
-        word = "about as much as" if level else "more than" if lead > 0 else "less than"
-        groups[word].append(f"{NAMES[opponent.learner]} ({_show(opponent.mean_return)})")
+        side = _side(np.subtract(opponent.by_seed, own.by_seed), allowed)
+        groups[side].append(f"{NAMES[opponent.learner]} ({_show(opponent.mean_return)})")
     claims = [
-        f"{_listed(names)} earn{'s' * (len(names) == 1)} {word}" for word, names in groups.items() if names
+        f"{_listed(names)} {_AGAINST_FCL[side].format('s' * (len(names) == 1))}"
+        for side, names in groups.items()
+        if names
     ]
-    return f"Against it, {' FCL does, and '.join(claims)} FCL does ({_show(own.mean_return)})."
+    return f"Against it, {', and '.join(claims)} ({_show(own.mean_return)})."
 
 
 def _deviators(audit: Audit) -> str:
     weakest, name = audit.weakest, NAMES[audit.lineup]
     if not audit.ok:
         return (
-            f"{name} fails the exact audit{_in_seeds(len(audit.failed_seeds), audit.seeds)}: a deviator in "
+            f"{name} fails the exact audit{in_seeds(len(audit.failed_seeds), audit.seeds)}: a deviator in "
             f"{weakest.name}'s seat can gain up to {_show(weakest.worst_gain)} a stage. "
             f"`gamespec audit -l {audit.lineup}` shows how."
         )
     most = f"more than {_show(weakest.worst_gain)} a stage" if weakest.worst_gain > 0 else "anything"
     return (
-        f"{name} passes the exact audit{_in_seeds(audit.seeds, audit.seeds)}: once it is frozen, no "
+        f"{name} passes the exact audit{in_seeds(audit.seeds, audit.seeds)}: once it is frozen, no "
         f"strategy in any one seat can gain {most} in the long run."
     )
 
 
 def _alone(game: Game, solution: Solution, learning: Learning) -> str:
-    below, above = [], []
+    groups: dict[str, list[str]] = {"below": [], "at": [], "above": [], "unclear": []}
     for player, exact in zip(learning.players, solution.players, strict=True):
-        low, high = player.ci95 or (player.mean_return,) * 2
-        allowed = TOLERANCE * yardstick(game, exact)
-        if high < exact.egalitarian and player.mean_return < exact.egalitarian - allowed:
-            below.append(player.name)
-        elif low > exact.egalitarian and player.mean_return > exact.egalitarian + allowed:
-            above.append(player.name)
-    goal, who = (
-        "optimum" if game.is_team_game else "egalitarian value",
-        f"{NAMES[learning.lineup]} in every seat",
-    )
-    if not (below or above):
-        return f"{who} comes within {TOLERANCE:.0%} of the {goal}, or within sampling error."
-    if len(below) == game.player_count:
-        return f"{who} leaves everyone below the {goal}."
-    sides = [f"{_listed(names)} {side}" for side, names in (("below", below), ("above", above)) if names]
-    return f"{who} leaves {' and '.join(sides)} the {goal}."
+        side = _side(np.subtract(player.by_seed, exact.egalitarian), TOLERANCE * yardstick(game, exact))
+        groups[side].append(player.name)
+    named = {
+        side: "everyone" if len(names) == game.player_count else _listed(names)
+        for side, names in groups.items()
+        if names
+    }
+    goal, who = "optimum" if game.is_team_game else "egalitarian value", NAMES[learning.lineup]
+    unclear = named.pop("unclear", None)
+    if not named:
+        return f"{who} in every seat varies too much between seeds to place against the {goal}."
+    sides = ", and ".join(f"{names} {side}" for side, names in named.items())
+    doubt = f" For {unclear} the seeds vary too much to tell." if unclear else ""
+    return f"{who} in every seat leaves {sides} the {goal}.{doubt}"
 
 
 def _deterrence(solution: Solution) -> Iterator[str]:
@@ -121,12 +133,6 @@ def _deterrence(solution: Solution) -> Iterator[str]:
         worst = max(weak, key=lambda player: player.k - player.k_formula)
         counts = f"it gives K = {worst.k_formula:,}, where it takes k = {worst.k:,}"
         yield f"The FCL paper's Eq. 5 would not deter{whom}: {counts}."
-
-
-def _in_seeds(count: int, seeds: int) -> str:
-    return (
-        "" if seeds == 1 else f" in all {seeds} seeds" if count == seeds else f" in {count} of {seeds} seeds"
-    )
 
 
 def _listed(names: Iterable[str]) -> str:

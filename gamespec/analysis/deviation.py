@@ -1,6 +1,6 @@
 """A seat's best deviation, in the author's names and as something to play."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -17,6 +17,7 @@ from gamespec.solvers.exact.audit_losses import losses
 from gamespec.solvers.exact.audit_rules import Phase, Rules
 from gamespec.solvers.exact.audit_stage import Stages
 from gamespec.solvers.exact.model import weighted_model
+from gamespec.solvers.exact.values import NOISE
 from gamespec.solvers.learners.lineup import Entry
 from gamespec.solvers.learners.match import Match
 from gamespec.solvers.learners.protocol import LearnerFactory
@@ -29,13 +30,13 @@ LISTED_DEPARTURES, SHOWN_DEPARTURES, LISTED_STEPS = 100, 5, 12
 class Departure:
     """One place where the deviator acts otherwise. Roles and steps count from 0."""
 
-    role: int | None  # None if the others have only one
+    roles: tuple[int, ...]  # empty if the others have only one
     step: int | None  # None without a horizon
     state: str
     action: str
     instead_of: str
     gain: float  # over the rest of that stage, each time
-    visits: float  # expected, in a stage with that role
+    visits: float  # expected, in a stage with such a role
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,9 +47,9 @@ class Deviation:
     value: float  # per stage, in the long run
     departures: tuple[Departure, ...]  # the weightiest first
     departure_count: int
-    punishment_stages: float | None  # None, as are the next two, if nobody punishes this seat
+    punishment_stages: float | None  # None, as is the next, if nobody punishes this seat
     punished_return: float | None
-    punished_play: tuple[str, ...] | None  # its first actions on the likeliest course of a punishment stage
+    course: tuple[str, ...]  # its first actions in the likeliest stage of punishment or, without any, of play
     strategies: tuple[Strategy, ...] = field(repr=False, compare=False)
     best: BestDeviation = field(repr=False, compare=False)
 
@@ -68,7 +69,7 @@ class Deviation:
     def table(self, title: str) -> Table:
         shown = [
             {
-                "role": None if each.role is None else str(each.role + 1),
+                "role": ", ".join(str(role + 1) for role in each.roles) or None,
                 "step": None if each.step is None else str(each.step + 1),
                 "state": each.state,
                 "plays": each.action,
@@ -90,7 +91,7 @@ class Deviation:
         hidden = self.departure_count - SHOWN_DEPARTURES
         words = [f"It departs in {hidden:,} more place{'s' * (hidden > 1)}."] if hidden > 0 else []
         if self.punishment_stages is None:
-            words.append(f"Nobody punishes {self.player}.")
+            words.append(f"Nobody punishes {self.player}, whose best response plays {_spelt(self.course)}.")
         elif not self.departures:
             words.append(f"{self.player} keeps to the plan whenever a departure would be punished.")
         elif not self.punishment_stages:
@@ -100,7 +101,7 @@ class Deviation:
             length = "for ever" if np.isinf(count) else f"for {count:,.0f} stage{'s' * (count > 1)}"
             words.append(
                 f"{self.player} is then punished {length}, and earns {show_number(self.punished_return, 4)} "
-                f"a stage meanwhile by playing {_course(self.punished_play or ())}."
+                f"a stage meanwhile by playing {_spelt(self.course)}."
             )
         words.append(f"In the long run it earns {show_number(self.value, 4)} a stage.")
         return " ".join(words)
@@ -108,11 +109,11 @@ class Deviation:
     def to_dict(self) -> dict[str, Any]:
         return {
             "value": self.value,
-            "departures": [dict(vars(departure)) for departure in self.departures],
+            "departures": [vars(each) | {"roles": list(each.roles)} for each in self.departures],
             "departure_count": self.departure_count,
             "punishment_stages": finite_or_none(self.punishment_stages),
             "punished_return": self.punished_return,
-            "punished_play": self.punished_play and list(self.punished_play),
+            "course": list(self.course),
             "summary": self.summary,
         }
 
@@ -122,36 +123,35 @@ def find_deviation(
 ) -> Deviation:
     best = best_deviation(game, strategies, seat, limits)
     stages, rules = best.process.stages, best.process.stages.rules
-    length = earned = play = None
+    length = earned = None
     if situation := rules.punishing(seat):
         found = _from_plan(best)
         length = max(team.punishment_stages[seat] for team in rules.teams if team.punishments)
-        earned = float(stages.quiet_returns(situation)[0])
-        play = tuple(game.actions[seat][a] for a in _likeliest(stages, next(rules.openings(situation))[1]))
+        earned = _without_noise(game, float(stages.quiet_returns(situation)[0]))
     else:
         found = _from_habit(stages, Rules(game, strategies), seat)
-    places = {place[:4]: place for place in found}
-    weightiest = sorted(places.values(), key=lambda place: -place.gain * place.visits)[:LISTED_DEPARTURES]
-    has_roles, names = any(len(team.plans) > 1 for team in rules.teams), game.actions[seat]
+    departures, names = _pooled(found), game.actions[seat]
+    has_roles = any(len(team.plans) > 1 for team in rules.teams)
+    _, opening = next(rules.openings(situation or rules.first))
     return Deviation(
         player=game.players[seat],
-        value=best.value,
+        value=_without_noise(game, best.value),
         departures=tuple(
             Departure(
-                role if has_roles else None,
-                step if game.horizon else None,
-                game.state_name(state),
-                names[action],
-                names[usual],
-                gain,
-                visits,
+                tuple(sorted(roles)) if has_roles else (),
+                place.step if game.horizon else None,
+                game.state_name(place.state),
+                names[place.action],
+                names[place.usual],
+                place.gain,
+                place.visits,
             )
-            for role, step, state, action, usual, gain, visits in weightiest
+            for place, roles in departures[:LISTED_DEPARTURES]
         ),
-        departure_count=len(places),
+        departure_count=len(departures),
         punishment_stages=length,
         punished_return=earned,
-        punished_play=play,
+        course=tuple(names[action] for action in _likeliest(stages, opening)),
         strategies=tuple(strategies),
         best=best,
     )
@@ -165,6 +165,19 @@ class _Place(NamedTuple):
     usual: int
     gain: float
     visits: float
+
+
+def _pooled(places: Iterable[_Place]) -> list[tuple[_Place, set[int]]]:
+    """Each departure once, with the roles that it is the same in, the weightiest first."""
+    alike: dict[tuple[object, ...], tuple[_Place, set[int]]] = {}
+    for place in places:
+        key = place.step, place.state, place.action, place.usual, f"{place.gain:.9g} {place.visits:.9g}"
+        alike.setdefault(key, (place, set()))[1].add(place.role)
+    return sorted(alike.values(), key=lambda pair: -pair[0].gain * pair[0].visits * len(pair[1]))
+
+
+def _without_noise(game: Game, value: float) -> float:
+    return value if abs(value) > NOISE * game.reward_scale else 0.0
 
 
 def _from_plan(best: BestDeviation) -> Iterator[_Place]:
@@ -225,7 +238,7 @@ def _likeliest(stages: Stages, phase: Phase) -> Iterator[int]:
             return
 
 
-def _course(actions: Sequence[str]) -> str:
+def _spelt(actions: Sequence[str]) -> str:
     runs = [(name, len(list(repeats))) for name, repeats in groupby(actions)]
     named = ", ".join(name if count == 1 else f"{name} ({count} times)" for name, count in runs)
     return named + (" and so on" if len(actions) == LISTED_STEPS else "")

@@ -139,18 +139,21 @@ def learn(
     return summarise(training, training.run_seeds(seeds, seed, progress=progress), seed, solution)
 
 
+def lineup_notes(training: Training) -> tuple[str, ...]:
+    if (outside := seats_outside_punishers(training.entries)) > 1:
+        return (f"{outside} seats are outside the punishing team. Its guarantee covers only one.",)
+    return ()
+
+
 def summarise(training: Training, runs: tuple[Run, ...], seed: int, solution: Solution | None) -> Learning:
     exact = [(player.egalitarian, player.minimax) for player in solution.players] if solution else None
-    notes = []
-    if (outside := seats_outside_punishers(training.entries)) > 1:
-        notes.append(f"{outside} seats are outside the punishing team. Its guarantee covers only one.")
     return Learning(
         game=training.game.name,
         lineup=training.title,
         stages=training.stages,
         seed=seed,
         players=summarise_players(training.game.players, training.labels, runs, exact),
-        notes=tuple(notes),
+        notes=lineup_notes(training),
         runs=runs,
     )
 

@@ -120,7 +120,8 @@ class Process:
     def _improved(self, now: Outcome) -> Longs:
         moves, exits, gains, rows = self._moves, self._exits, now.gains[0], self._first_row + now.policy
         allowed = np.ones(len(self._reward), bool)
-        if np.ptp(gains) > (blur := NOISE * np.abs(gains).max()):
+        blur = NOISE * (np.abs(gains).max() + 1e-3 * self.stages.game.reward_scale)  # gains may cancel to 0
+        if np.ptp(gains) > blur:
             ahead = _solved(now.within, self._summed(exits, gains[exits.target])[rows])
             rise, noise = np.zeros((2, len(allowed)))
             for flow, reached in ((moves, ahead), (exits, gains)):

@@ -25,7 +25,7 @@ def test_the_papers_count_does_not_deter(name, on_path, best):
 def test_the_deviation_is_told_in_the_authors_names_and_plays_out():
     deviation = gamespec.audit("turn-trap", "folk:k=formula").players[0].deviation
     (departure,) = deviation.departures
-    assert (departure.role, departure.action, departure.instead_of) == (1, "shirk", "serve")
+    assert (departure.roles, departure.action, departure.instead_of) == ((1,), "shirk", "serve")
     assert departure.gain == pytest.approx(gamespec.solve("turn-trap").players[0].largest_gain)
     assert (deviation.punishment_stages, deviation.punished_return) == (2, -5)
     assert deviation.match(400).play(400)[0] == pytest.approx(400 * 2.75)
@@ -35,7 +35,9 @@ def test_the_deviation_is_told_in_the_authors_names_and_plays_out():
 
 def test_a_rare_departure_says_how_often_it_is_on_offer():
     deviation = gamespec.audit("rare-temptation", "folk:k=formula").players[1].deviation
-    assert {(each.state, each.action) for each in deviation.departures} == {("vault", "steal")}
+    assert [(each.roles, each.state, each.action) for each in deviation.departures] == [
+        ((0, 1), "vault", "steal")
+    ]
     assert (deviation.departures[0].gain, deviation.departures[0].visits) == pytest.approx((18, 0.1))
 
 
@@ -47,7 +49,7 @@ def test_random_fails_in_ipd_and_needs_no_training():
     assert [(each.action, each.instead_of, each.gain) for each in player.deviation.departures] == [
         ("defect", "cooperate", 0.5)
     ]
-    assert "Nobody punishes A" in player.deviation.summary
+    assert "Nobody punishes A, whose best response plays defect." in player.deviation.summary
 
 
 def test_the_distance_to_the_egalitarian_value_is_no_part_of_the_verdict():
@@ -67,6 +69,11 @@ def test_fcl_passes(name):
     found = gamespec.audit(name, seeds=3)
     assert found.ok
     assert all(player.below_egalitarian == 0 for player in found.players)
+
+
+def test_it_says_when_the_guarantee_does_not_apply():
+    assert "covers only one" in gamespec.audit("cake", ["folk", "random", "random"]).notes[0]
+    assert "k is infinite" in gamespec.audit("rps", "folk").notes[0]
 
 
 def test_fcl_with_too_short_a_punishment_fails():

@@ -63,7 +63,7 @@ def test_it_owns_up_when_fcl_falls_short():
     ("by_seed", "claim"),
     [
         ((1.5, 1.51, 1.49), "Q-learning (1.5) earns more than FCL does, and policy gradient"),
-        ((0.5, 1.5, 2.5), "Q-learning (1.5) earns about as much as FCL does"),
+        ((0.5, 1.5, 2.5), "Q-learning (1.5) differs too much between seeds"),
         ((1.001, 1.001, 1.001), "Q-learning (1.001) earns about as much as FCL does"),
     ],
 )
