@@ -12,7 +12,7 @@ from gamespec.game import Game
 from gamespec.solvers.learners.experience import NOISY_EFFORT
 from gamespec.solvers.learners.table_setup import span_of
 
-_FEWEST_STEPS, _FEWEST_NOISY_STEPS, _MOST_STEPS = 20_000, 1_500_000, 50_000_000
+_FEWEST_STEPS, _FEWEST_NOISY_STEPS, _MOST_STEPS = 20_000, 1_000_000, 50_000_000
 _FEWEST_STAGES = 2_000
 
 

@@ -1,9 +1,9 @@
 """What a joint-action learner has seen, and where it should explore next.
 
-Each (state, joint action) *pair* has a *novelty*: the larger of a bonus that falls with its tries and a share
-of the best novelty where it leads. Following it heads for the least-tried pairs, however far away. A pair
-that has shown two different outcomes needs more samples, so its bonus falls more slowly, and slowest while it
-might be the best of its state.
+Each (state, joint action) *pair* has a *wear*: its tries, or the least wear where it leads plus a toll for the
+step, whichever is less. Taking the least worn pair heads for the least-tried ones, however far away, and goes
+round them all in turn. A pair that has shown two different outcomes needs more samples, so its tries count
+for less, and least while it might be the best of its state.
 """
 
 import numpy as np
@@ -15,14 +15,14 @@ from gamespec.solvers.learners.structs import Flags1, Floats1, Floats2, Ints1, L
 
 # How many times more often a pair with chance in it is tried: clearly beaten, as a rule, and in doubt.
 BEATEN_EFFORT, NOISY_EFFORT, DOUBTFUL_EFFORT = 5.0, 12.0, 50.0
-TRAVEL = 0.95  # the share of novelty that is felt one step earlier
-UNTRIED = 1e6
+TOLL, UNTRIED = 0.5, -3.0
 
 
 class Experience(Struct):
     joints: int
     starts: Longs1  # [state]
     visits: Longs1  # [state]
+    tried: Longs1  # [state]: how many of its pairs
     tries: Longs1  # [pair]
     noisy: Flags1  # [pair]
 
@@ -36,9 +36,9 @@ class Experience(Struct):
     edge_count: int = 1
 
     effort: Floats1  # [pair], if it is noisy
-    novelty: Floats1  # [pair]
-    level: Floats1  # [state]: no pair of the state is more novel
-    cursor: Longs1  # [state]: where the search for a novel pair resumes
+    wear: Floats1  # [pair]
+    level: Floats1  # [state]: no pair of the state is less worn
+    cursor: Longs1  # [state]: where the search for the least worn pair resumes
 
 
 def experience_size(setting: Setting) -> int:
@@ -52,6 +52,7 @@ def new_experience(setting: Setting, seed: np.random.SeedSequence) -> Experience
         joints=setting.joints,
         starts=np.zeros(setting.states, np.int64),
         visits=np.zeros(setting.states, np.int64),
+        tried=np.zeros(setting.states, np.int64),
         tries=np.zeros(setting.pairs, np.int64),
         noisy=np.zeros(setting.pairs, np.bool_),
         first_edge=np.zeros(setting.pairs, np.int32),
@@ -61,8 +62,8 @@ def new_experience(setting: Setting, seed: np.random.SeedSequence) -> Experience
         edge_tries=np.zeros(edges, np.int64),
         edge_reward=np.zeros((edges, setting.players)),
         effort=np.full(setting.pairs, NOISY_EFFORT),
-        novelty=np.full(setting.pairs, UNTRIED),
-        level=np.append(np.full(setting.states, UNTRIED), 0.0),
+        wear=np.full(setting.pairs, UNTRIED),
+        level=np.append(np.full(setting.states, UNTRIED), np.inf),
         cursor=np.random.default_rng(seed.spawn(1)[0]).integers(setting.joints, size=setting.states),
     )
 
@@ -77,6 +78,8 @@ def record(seen: Experience, state: int, pair: int, target: int, rewards: Floats
     if not edge:
         if seen.tries[pair] > 1:
             seen.noisy[pair] = True
+        else:
+            seen.tried[state] += 1
         if seen.edge_count == len(seen.edge_link):
             return
         edge = seen.edge_count
@@ -95,32 +98,33 @@ def record(seen: Experience, state: int, pair: int, target: int, rewards: Floats
 
 
 @inlined
-def update_novelty(seen: Experience, state: int, pair: int, target: int, at_horizon: bool) -> None:
-    # Past the horizon nothing can be tried, however novel.
-    onward = 0.0 if at_horizon else TRAVEL * seen.level[target]
-    bonus = 1.0 / seen.tries[pair]
+def update_wear(seen: Experience, state: int, pair: int, target: int, at_horizon: bool) -> None:
+    own, before, onward = float(seen.tries[pair]), seen.wear[pair], seen.level[target] + TOLL
     if seen.noisy[pair]:
-        onward = 0.3 * onward + 0.7 * seen.novelty[pair]
-        bonus *= seen.effort[pair]
-    novelty = onward if onward > bonus * bonus else bonus * bonus
-    seen.novelty[pair] = novelty
-    if novelty > seen.level[state]:
-        seen.level[state] = novelty
+        own /= seen.effort[pair]
+        onward = 0.3 * (onward if onward < own + 10.0 else own + 10.0) + 0.7 * before
+    if at_horizon and onward < before + 1.0:
+        # The next state was out of reach this time. If it has never been played in, it may always be.
+        onward = before + 1.0 if seen.visits[target] else own
+    wear = onward if onward < own else own
+    seen.wear[pair] = wear
+    if wear < seen.level[state]:
+        seen.level[state] = wear
 
 
 @subroutine
-def most_novel_joint(seen: Experience, state: int) -> int:
-    """Resuming the search where it last stopped makes a round of J equally novel actions cost J, not J^2."""
-    joints, novelty, joint = seen.joints, seen.novelty, seen.cursor[state]
-    enough, best, highest = 0.99 * seen.level[state], 0, -1.0
+def least_worn_joint(seen: Experience, state: int) -> int:
+    """Resuming the search where it last stopped makes a round of J equally worn actions cost J, not J^2."""
+    joints, wear, joint = seen.joints, seen.wear, seen.cursor[state]
+    enough, best, lowest = seen.level[state] + 0.5 * TOLL, 0, np.inf
     for _ in range(joints):
         joint = joint + 1 if joint + 1 < joints else 0
-        value = novelty[state * joints + joint]
-        if value > highest:
-            best, highest = joint, value
-            if value >= enough:
+        value = wear[state * joints + joint]
+        if value < lowest:
+            best, lowest = joint, value
+            if value <= enough:
                 break
-    if highest < enough:
-        seen.level[state] = highest
+    if lowest > enough:
+        seen.level[state] = lowest
     seen.cursor[state] = best
     return best

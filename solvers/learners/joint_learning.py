@@ -1,7 +1,7 @@
 """One step of the joint-action learner whose tables `tables` describes."""
 
 from gamespec.jit import inlined, subroutine
-from gamespec.solvers.learners.experience import record, update_novelty
+from gamespec.solvers.learners.experience import record, update_wear
 from gamespec.solvers.learners.setting import Step
 from gamespec.solvers.learners.state_values import (
     choose_greedy,
@@ -29,7 +29,7 @@ def joint_learn(tables: Tables, step: Step) -> None:
         if step.number == 0:
             seen.starts[state] += 1
         record(seen, state, pair, target, rewards)
-        update_novelty(seen, state, pair, target, at_horizon)
+        update_wear(seen, state, pair, target, at_horizon)
         if len(tables.signal) == 0:
             continue
 

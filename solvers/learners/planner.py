@@ -13,12 +13,13 @@ from gamespec.game import Game
 from gamespec.relabelling import Relabelling
 from gamespec.solvers.exact.solver import solve_game
 from gamespec.solvers.learners.agents import Beliefs, Place, TeamAgent, set_retaliation
+from gamespec.solvers.learners.frontier import new_frontier
 from gamespec.solvers.learners.options import PlannerOptions
 from gamespec.solvers.learners.randomness import new_stream
 from gamespec.solvers.learners.table_setup import count_layers, new_frames, new_tables, uniform_punishments
 from gamespec.solvers.learners.team import adopt_strategy, new_team
 
-_GROWTH = 1.15
+_GROWTH = 1.1
 
 
 class PlannerTeam(TeamAgent):
@@ -28,6 +29,7 @@ class PlannerTeam(TeamAgent):
         self._tables = new_tables(place.setting, place.seed, new_frames(place.setting, cycle), layers=1)
         self.team = new_team(place.setting, place.seats, self._tables.plans, options, new_stream(place.seed))
         self.team.guides = (self._tables.seen,)
+        self.team.frontiers = (new_frontier(self._tables.seen),)
         self.team.punishments = uniform_punishments(place.setting, 1)
         set_retaliation(self.team, options)
         self._beliefs: Beliefs | None = None

@@ -11,7 +11,8 @@ import numpy as np
 from gamespec.array_types import Ints
 from gamespec.jit import inlined, subroutine
 from gamespec.solvers.learners.estimates import Estimator, estimate
-from gamespec.solvers.learners.experience import Experience, most_novel_joint
+from gamespec.solvers.learners.experience import Experience, least_worn_joint
+from gamespec.solvers.learners.frontier import NO_WAY, Frontier, way_to_untried
 from gamespec.solvers.learners.options import Exploration
 from gamespec.solvers.learners.randomness import Stream, below, draw, uniform
 from gamespec.solvers.learners.schedule import Schedule, advance_schedule, explores, new_schedule
@@ -38,6 +39,7 @@ class Team(Struct):
 
     schedule: Schedule
     guides: tuple[Experience, ...]  # one or none: what exploration is steered by
+    frontiers: tuple[Frontier, ...]  # one or none: a planner's way to what it has never tried
     estimators: tuple[Estimator, ...]  # one or none: what keeps `counts` up to date
     steps: int = 0
     next_estimate: int = 0
@@ -68,6 +70,7 @@ def new_team(
         counts=np.zeros(setting.players),
         schedule=new_schedule(exploration, setting.stages),
         guides=(),
+        frontiers=(),
         estimators=(),
         owed=np.zeros(setting.players),
         offences=np.zeros(setting.players, np.int64),
@@ -120,9 +123,11 @@ def team_act(team: Team, step: Step) -> None:
         joint = int(punishment.joints[draw(stream, mix)])
     elif explores(team.schedule, stream):
         team.explored_steps += 1
-        # An outsider may never play its part of the most novel joint action, so do not only wait for it.
+        # An outsider may never play its part of the least worn joint action, so do not only wait for it.
         if len(team.guides) and (len(team.outsiders) == 0 or uniform(stream) < 0.5):
-            joint = most_novel_joint(team.guides[0], step.state)
+            joint = way_to_untried(team.frontiers[0], step) if len(team.frontiers) else NO_WAY
+            if joint == NO_WAY:
+                joint = least_worn_joint(team.guides[0], step.state)
         else:
             joint = below(stream, len(team.parts))
     else:

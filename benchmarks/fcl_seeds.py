@@ -1,0 +1,101 @@
+"""What default FCL learns on 100 seeds, evaluated exactly: `python -m benchmarks.fcl_seeds [SEEDS]`.
+
+It prints the tables that are kept in fcl_seeds.md.
+"""
+
+import sys
+
+import numpy as np
+
+import gamespec
+from gamespec.analysis.seating import prepare_training
+from gamespec.analysis.statistics import mean_and_margin
+from gamespec.solvers.exact.audit import best_deviation, long_run_returns
+from gamespec.solvers.learners.match import Match
+
+GRIDS = ["grid-dilemma", "compromise", "coordination", "temptation"]
+ONE_STEP = ["ipd", "aipd", "chicken", "rps", "battle-of-the-sexes", "turn-trap", "rare-temptation"]
+GAMES = [*((name, {}) for name in ONE_STEP), *(("cake", {"n": n}) for n in (3, 4, 5))]
+GAMES += [(name, {}) for name in (*GRIDS, "turkey")]
+PATIENCE = 4  # a policy must stay good until this many times the steps that it took
+
+
+def one_percent(game: gamespec.Game, value: float) -> float:
+    return 0.01 * (abs(value) if abs(value) > 0.01 * game.reward_scale else game.reward_scale)
+
+
+def learning_row(name: str, params: dict[str, int], seeds: int) -> list[str]:
+    game = gamespec.load(name, **params)
+    exact = gamespec.solve(game).players[0]
+    slack = one_percent(game, exact.egalitarian)
+
+    def examine(match: Match) -> tuple[float, float]:
+        frozen = match.freeze()
+        returns = long_run_returns(game, frozen)
+        gains = [best_deviation(game, frozen, seat).value - own for seat, own in enumerate(returns)]
+        return exact.egalitarian - min(returns), max(gains)
+
+    training = prepare_training(game, "fcl")
+    shortfall, gain = np.array([run.watched[0] for run in training.run_seeds(seeds, watch=examine)]).T
+    row = [
+        " ".join([name, *(f"{key}={value}" for key, value in params.items())]),
+        f"{training.stages:,}",
+        f"{exact.egalitarian:.4g}",
+        f"{np.sum(shortfall <= slack)}",
+        f"{max(shortfall.max(), 0) / slack:.2f}%",
+        f"{np.sum(gain <= slack)}{'' if np.isfinite(exact.k) else ' (k is infinite)'}",
+    ]
+    for opponent in ("q", "pg"):
+        runs = prepare_training(game, [opponent] + ["fcl"] * (game.player_count - 1)).run_seeds(seeds)
+        mean, margin = mean_and_margin([run.final[0] for run in runs])
+        row.append(f"{mean:.4g} ± {margin:.2g}")
+    return row
+
+
+def steps_to_learn(name: str, learner: str, seeds: int) -> float:
+    """The geometric mean of the steps after which the greedy plan is within 1% of the egalitarian value."""
+    game = gamespec.load(name)
+    value, training = gamespec.solve(game).players[0].egalitarian, prepare_training(game, learner)
+    found = []
+    for run in range(seeds):
+        match, since = training.match(0, run), None
+        while match.stage < training.stages and (since is None or match.steps < PATIENCE * since):
+            match.play(int(1.05 * match.stage) + 1)
+            good = min(long_run_returns(game, match.freeze())) >= value - one_percent(game, value)
+            since = (since or match.steps) if good else None
+        found.append(since or np.inf)
+    return float(np.exp(np.mean(np.log(found))))
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main(seeds: int = 100) -> None:
+    print_row(
+        "game",
+        "stages",
+        "egalitarian",
+        "within 1%",
+        "worst shortfall",
+        "pass the audit",
+        "q earns",
+        "pg earns",
+    )
+    print_row(*["---"] * 8)
+    for name, params in GAMES:
+        print_row(*learning_row(name, params, seeds))
+
+    print()
+    print_row("game", "steps for fcl", "steps for fcl-planner", "ratio")
+    print_row(*["---"] * 4)
+    ratios = []
+    for name in GRIDS:
+        plain, planner = (steps_to_learn(name, learner, min(seeds, 20)) for learner in ("fcl", "fcl-planner"))
+        ratios.append(plain / planner)
+        print_row(name, f"{plain:,.0f}", f"{planner:,.0f}", f"{ratios[-1]:.1f}")
+    print_row("geometric mean", "", "", f"{np.exp(np.mean(np.log(ratios))):.1f}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,121 @@
+"""What FCL learns, evaluated exactly. benchmarks/fcl_seeds.py has the same checks on 100 seeds."""
+
+import numpy as np
+import pytest
+from random_games import symmetric_game
+
+import gamespec
+from gamespec.analysis.seating import prepare_training
+from gamespec.solvers.exact.policies import best_response_to_punishment, policy_returns
+from gamespec.solvers.learners.tables import WELFARE, Tables
+
+EGALITARIAN = [
+    ("ipd", {}, -1), ("aipd", {}, 3.5), ("chicken", {}, 2), ("rps", {}, 0), ("battle-of-the-sexes", {}, 1.5),
+    ("cake", {"n": 3}, 1 / 3), ("cake", {"n": 4}, 1 / 4), ("cake", {"n": 5}, 1 / 5), ("turn-trap", {}, 1),
+    ("rare-temptation", {}, 2), ("grid-dilemma", {}, 97.5), ("compromise", {}, 94), ("coordination", {}, 96),
+    ("temptation", {}, 18), ("turkey", {}, 83.55003),
+]  # fmt: skip
+
+
+def trained(game, learner="fcl", stages=None, seeds=2):
+    runs = prepare_training(game, learner, stages).run_seeds(seeds, watch=lambda m: (m.freeze(), m.beliefs()))
+    return [(strategies[0], beliefs) for run in runs for strategies, beliefs in run.watched]
+
+
+def rotation_value(game, strategy):
+    return np.mean([policy_returns(game, plan) for plan in strategy.plans], axis=0)
+
+
+@pytest.mark.parametrize(("name", "params", "value"), EGALITARIAN)
+def test_self_play_learns_the_egalitarian_value(name, params, value):
+    game = gamespec.load(name, **params)
+    for strategy, _ in trained(game):
+        assert rotation_value(game, strategy) == pytest.approx(value, rel=0.01, abs=1e-12)
+
+
+@pytest.mark.parametrize("opponent", ["q", "pg"])
+@pytest.mark.parametrize(("name", "params", "value"), [row for row in EGALITARIAN if row[0] != "turkey"])
+def test_no_selfish_learner_earns_more_against_it(name, params, value, opponent):
+    game = gamespec.load(name, **params)
+    lineup = [opponent] + ["fcl"] * (game.player_count - 1)
+    stages = 2_000 if game.state_count > 2 else 20_000
+    earned = [run.final[0] for run in prepare_training(game, lineup, stages).run_seeds(4)]
+    assert np.mean(earned) <= value + 3 * np.std(earned, ddof=1) / 2 + 1e-9
+
+
+@pytest.mark.parametrize("learner", ["fcl", "fcl-planner"])
+@pytest.mark.parametrize(
+    ("name", "exact"),
+    [("aipd", (3.5, -2, 10, 2, 1)), ("turn-trap", (1, -5, 12, 2, 4)), ("rps", (0, 0, 1, np.inf, np.inf)),
+     ("battle-of-the-sexes", (1.5, 2 / 3, 2, 1, 0)), ("rare-temptation", (2, 0, 3.8, 1, 9))],
+)  # fmt: skip
+def test_it_estimates_every_exact_quantity(name, exact, learner):
+    ((_, beliefs),) = trained(gamespec.load(name), learner, 50_000, seeds=1)
+    for estimates, value in zip(vars(beliefs).values(), exact, strict=True):
+        assert estimates == pytest.approx((value, value), rel=0.02, abs=1e-9)
+
+
+UNSEEN = [
+    {"horizon": 4, "scale": 1e-9},
+    {"horizon": 3, "players": 3, "only_cyclic": True, "scale": 1e9},
+    {"discount": 0.8, "actions": 3},
+    {"states": 5},
+]
+
+
+@pytest.mark.parametrize("shape", UNSEEN, ids=str)
+@pytest.mark.parametrize(("learner", "stages"), [("fcl", None), ("fcl-planner", 20_000)])
+def test_plan_and_punishments_are_learned_in_random_games(shape, learner, stages):
+    game, _ = symmetric_game(7, **shape)
+    exact, slack = gamespec.solve(game).players[0], 0.01 * game.reward_scale
+    ((strategy, _),) = trained(game, learner, stages, seeds=1)
+    assert rotation_value(game, strategy) == pytest.approx(exact.egalitarian, rel=0.01, abs=0)
+    for seat, punishment in enumerate(strategy.punishments):
+        held, _ = best_response_to_punishment(game, punishment, seat)
+        assert held.start == pytest.approx(exact.minimax, abs=slack)
+
+
+HARVEST = """
+    kind: markov
+    actions: [wait, reap]
+    start: field
+    horizon: {horizon}
+    states:
+      field:
+        - {{when: [wait, wait], reward: [1, 1], next: field}}
+        - {{when: [reap, reap], reward: [5, 5], next: end}}
+        - {{next: end}}
+"""
+
+
+def test_it_uses_the_step_number():
+    game = gamespec.loads(HARVEST.format(horizon=6))
+    for strategy, _ in trained(game):
+        assert rotation_value(game, strategy) == pytest.approx(5 + 5)  # it reaps on the last step only
+
+
+def test_a_horizon_longer_than_its_layers():
+    game = gamespec.loads(HARVEST.format(horizon=400))
+    for strategy, _ in trained(game, stages=400):
+        assert len(strategy.plans[0]) < 400
+        assert rotation_value(game, strategy) == pytest.approx(399 + 5)
+
+
+def test_the_paper_preset_follows_the_published_recipe():
+    """Replays the recipe in plain Python on the steps that were played, and compares the tables."""
+    game = gamespec.load("temptation")
+    match = prepare_training(game, "fcl:preset=paper", 40).match(0, 0)
+    q, visits = np.zeros((game.state_count, game.joint_count)), np.zeros(game.state_count)
+    while match.stage < 40:
+        step = match.step()
+        visits[step.state] += 1
+        target = sum(step.rewards) + (0 if step.next_state is None else q[step.next_state].max())
+        pair = step.state, game.joint_index(step.actions)
+        q[pair] += (target - q[pair]) / visits[step.state]
+    assert q.any()
+    assert match.parts(Tables)[0].q[:, WELFARE, 0] == pytest.approx(q.ravel(), abs=1e-9)
+
+
+def test_it_refuses_a_game_without_turns():
+    with pytest.raises(gamespec.GamespecError, match="take turns.*asymmetric"):
+        gamespec.learn("irrational", "fcl")
