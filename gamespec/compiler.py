@@ -5,7 +5,7 @@ States are numbered in the order in which they are first met, which does not dep
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -20,7 +20,7 @@ from gamespec.termination import check_termination
 
 BATCH_ROWS = 1 << 16
 _RESERVED_BYTES = 1 << 28
-_MOST_OUTCOMES = np.iinfo(np.int32).max
+_MOST_INDICES = np.iinfo(np.int32).max
 
 
 def compile_game(rule: StepRule, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent) -> Game:
@@ -92,6 +92,7 @@ class _Search:
     def __init__(self, header: Header, limits: Limits) -> None:
         self.header, self.limits = header, limits
         self.joint_count = math.prod(map(len, header.actions))
+        self.most_outcomes = most_outcomes(header, limits)
         self.table = KeyTable()
         self.counts = _Column(np.int32)
         self.counts.extend(1)[0] = 0
@@ -120,14 +121,26 @@ class _Search:
         states, location = self.table.size, self.header.location
         # Each row of a state that is still waiting will have an outcome.
         outcomes = self.next_state.size + arriving + (states - done) * self.joint_count
-        if states <= self.limits.states and outcomes <= min(self.limits.outcomes, _MOST_OUTCOMES):
-            return
-        self.limits.check("states", states, f"the game has {states:,} states or more", location)
-        what = f"the game has {outcomes:,} outcomes or more"
-        self.limits.check("outcomes", outcomes, what, location)
-        raise LimitError(
-            Problem(f"{what}, more than 32-bit indices can number", location, "Make it smaller.")
-        )
+        if states > self.limits.states:
+            self.limits.check("states", states, f"the game has {states:,} states or more", location)
+        if outcomes > self.most_outcomes:
+            refuse_outcomes(outcomes, self.header, self.limits)
+
+
+def most_outcomes(header: Header, limits: Limits) -> int:
+    return min(limits.outcomes, limits.tensor_bytes // _outcome_bytes(header), _MOST_INDICES)
+
+
+def refuse_outcomes(outcomes: int, header: Header, limits: Limits) -> NoReturn:
+    """Say which limit makes these more than `most_outcomes`."""
+    what, size = f"the game has {outcomes:,} outcomes or more", outcomes * _outcome_bytes(header)
+    limits.check("outcomes", outcomes, what, header.location)
+    limits.check("tensor_bytes", size, f"{what}, which take {size:,} bytes", header.location)
+    raise LimitError(Problem(f"{what}, too many for 32-bit indices", header.location, "Make it smaller."))
+
+
+def _outcome_bytes(header: Header) -> int:
+    return 16 + 8 * len(header.players)
 
 
 def _check_rewards(game: Game, header: Header) -> None:

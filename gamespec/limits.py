@@ -18,6 +18,7 @@ class Limits:
     joint_actions: int = 1_000_000
     states: int = 2_000_000
     outcomes: int = 60_000_000  # entries of the transition tensor
+    tensor_bytes: int = 2_500_000_000  # a compiled game, which holds each player's reward for each outcome
     branches: int = 10_000  # ways that chance can go in one step of a `rules` game
     horizon: int = 100_000
     symmetry_search: int = 100_000  # branches tried before the verdict is `undecided`

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 from gamespec.errors import Problem, did_you_mean
 from gamespec.kinds.grid_board import Board, Edge, Effect, Point, show_point
-from gamespec.kinds.grid_map import FLOOR, WALL, MapRow, check_layout, read_rows, split_cells
+from gamespec.kinds.grid_map import FLOOR, WALL, MapRow, check_layout, read_rows, split_cells, stray_space
 from gamespec.kinds.grid_spec import MOVES, GridSpec
 from gamespec.spec.document import Document, KeyPath
 from gamespec.spec.reading import Reading
@@ -23,8 +23,7 @@ def build(spec: GridSpec, reading: Reading) -> StepRule:
     reading.limits.check("states", size, f"the map has {size:,} cells", document.locate(("map",), key=True))
     rows = read_rows(document, spec.map)
     keys = _defined_characters(spec, document)
-    drawn = set().union(*(row.cells for row in rows))
-    undefined = drawn - keys.keys()
+    undefined = set().union(*(row.cells for row in rows)) - keys.keys()
     implied = len(list(takewhile(undefined.__contains__, ascii_uppercase))) or 2
     players, actions = reading.players_and_actions(spec.actions, implied)
     letters = _letters(players, undefined)
@@ -34,7 +33,7 @@ def build(spec: GridSpec, reading: Reading) -> StepRule:
     known = {FLOOR, WALL, *letters, *keys}
     check_layout(document, rows, known | set(ascii_uppercase))
     is_intact = len(document.problems) == earlier
-    _check_characters(document, rows, drawn - known, known)
+    _check_characters(document, rows, known)
     starts = _starts(document, rows, players, letters, is_intact)
     effects = _effects(spec, document, keys, players, letters)
     barriers = _barriers(spec, document, (len(rows), len(rows[0].cells))) if is_intact else {}
@@ -100,7 +99,9 @@ def _find(rows: list[MapRow], character: str, most: int) -> list[Point]:
     return found[:most]
 
 
-def _check_characters(document: Document, rows: list[MapRow], unknown: set[str], known: set[str]) -> None:
+def _check_characters(document: Document, rows: list[MapRow], known: set[str]) -> None:
+    rows = [row for row in rows if stray_space(row) is None]  # the others may be words, and are reported
+    unknown = set().union(*(row.cells for row in rows)) - known
     for character in sorted(unknown)[:20]:
         ((row, column),) = _find(rows, character, 1)
         advice = "Define it under `cells`, or write `.` for floor or `#` for wall."

@@ -10,7 +10,7 @@ from gamespec.errors import Location, Problem
 from gamespec.spec.document import MOST_PROBLEMS, Document
 
 FLOOR, WALL = ".", "#"
-_BLOCK_ADVICE = "Write `map: |` and put the rows below it, all indented alike."
+BLOCK_ADVICE = "Write `map: |` and put the rows below it, all indented alike."
 _SKIN_TONES, _JOINER = range(0x1F3FB, 0x1F400), "\u200d"
 _VARIANT_MARKS = re.compile("[\ufe0e\ufe0f]")
 
@@ -51,7 +51,7 @@ def read_rows(document: Document, text: str) -> list[MapRow]:
         is_verbatim = found >= 0 and (style in "|>" or len(texts) == 1)
         if not is_verbatim and style != "*" and (len(texts) == 1 or style not in "\"'|"):
             document.report(
-                ("map",), "without `|`, YAML runs the map's rows together", _BLOCK_ADVICE, key=True
+                ("map",), "without `|`, YAML runs the map's rows together", BLOCK_ADVICE, key=True
             )
             document.raise_problems()
         place = Location(document.file, number + 1, found + 1) if is_verbatim else start
@@ -65,11 +65,11 @@ def check_layout(document: Document, rows: list[MapRow], known: Collection[str])
     is_quoted = any(not row.is_verbatim for row in rows)  # in quotes, `#` starts no comment
     problems = [] if is_quoted else list(_lost_rows(document, rows, known, width))
     if not rows and not problems:
-        problems.append(Problem("the map is empty", document.locate(("map",), key=True), _BLOCK_ADVICE))
+        problems.append(Problem("the map is empty", document.locate(("map",), key=True), BLOCK_ADVICE))
     for row in rows:
         if len(problems) > MOST_PROBLEMS:
             break
-        if (column := _stray_space(row)) is not None:
+        if (column := stray_space(row)) is not None:
             advice = "Write floor as `.`. Space all of a row's cells alike, and keep comments out of the map."
             problems.append(Problem("the spaces in this row are uneven", row.locate(column), advice))
         elif len(row.cells) != width:
@@ -92,7 +92,7 @@ def _glyphs(text: str) -> list[tuple[int, str]]:
     return glyphs
 
 
-def _stray_space(row: MapRow) -> int | None:
+def stray_space(row: MapRow) -> int | None:
     """The cell after a space that may stand for floor. Wide characters and tabs excuse gaps of any size."""
     words, gaps = row.text.split(), re.findall(r"\s+", row.text)
     if gaps and len(words) != len(row.cells):
@@ -126,4 +126,4 @@ def _lost_rows(
         looks_like_row = column > key_indent or not rows or (adjoins and len(cells) == width)
         if looks_like_row and (len(cells) > 1 or width == 1 or number in kept) and set(cells) <= set(known):
             message = "YAML reads this part of the map as a comment, since it starts with `#`"
-            yield Problem(message, Location(document.file, number, column + 1), _BLOCK_ADVICE)
+            yield Problem(message, Location(document.file, number, column + 1), BLOCK_ADVICE)

@@ -40,8 +40,7 @@ class GridRule:
                 limits.check("branches", most + 1, what, self.header.location)
             return row, size
 
-        shape = (len(keys) * math.prod(map(len, self.header.actions)), players)
-        return self.packing.collect(fill, shape, most, limits, self.header.location)
+        return self.packing.collect(fill, len(keys), most, self.header, limits)
 
     def label(self, keys: Longs) -> Labels:
         cells = self.packing.digits(keys).astype(np.int32)

@@ -1,17 +1,25 @@
 """The keys of a `grid` spec."""
 
 from fractions import Fraction
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
+from gamespec.kinds.grid_map import BLOCK_ADVICE
 from gamespec.spec.fields import Flag, Listed, Model, Name, Number, Probability, Table, Text, Whole
 from gamespec.spec.model import Actions, Spec
+from gamespec.spec.terms import Mistake
 
 MOVES = {"stay": (0, 0), "up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 Coordinates: TypeAlias = Annotated[Listed[Whole], Field(min_length=2, max_length=2)]
 _MAY_BE_EMPTY = BeforeValidator(lambda value: value or {})
+
+
+def _refuse_list(value: Any) -> Any:
+    if isinstance(value, list):
+        raise Mistake("the map is a list", BLOCK_ADVICE)
+    return value
 
 
 class Cell(Model):
@@ -47,7 +55,7 @@ class Conflicts(Model):
 
 class GridSpec(Spec):
     kind: Literal["grid"]
-    map: Text
+    map: Annotated[Text, BeforeValidator(_refuse_list)]
     """Rows under `map: |`. `.` is floor, `#` is wall, and a player's letter is its start."""
     cells: Table[Annotated[Cell, _MAY_BE_EMPTY]] = Field(default_factory=dict)
     """What each other character of the map means."""

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from gamespec.array_types import Floats, Ints, Longs
-from gamespec.errors import Location
+from gamespec.compiler import most_outcomes, refuse_outcomes
 from gamespec.key_table import KeyTable
 from gamespec.limits import Limits
-from gamespec.step_rule import END, Outcomes
+from gamespec.step_rule import END, Header, Outcomes
 
 _WORD_BITS = 32
 
@@ -22,6 +22,9 @@ class Buffers(NamedTuple):
     words: Longs  # [outcome, word]
     probability: Floats  # [outcome]
     reward: Floats  # [outcome, player]
+
+
+Fill: TypeAlias = Callable[[Buffers, int, int], tuple[int, int]]
 
 
 class Packing:
@@ -66,32 +69,27 @@ class Packing:
         table.number(self.keys(images), states)
         return states if table.size == len(keys) else None
 
-    def collect(
-        self,
-        fill: Callable[[Buffers, int, int], tuple[int, int]],
-        shape: tuple[int, int],
-        spare: int,
-        limits: Limits,
-        location: Location | None,
-    ) -> Outcomes:
-        """The outcomes of a batch of (rows, players).
+    def collect(self, fill: Fill, states: int, spare: int, header: Header, limits: Limits) -> Outcomes:
+        """The outcomes of a batch of states.
 
         `fill(buffers, row, size)` goes on from that row and outcome until fewer than `spare` places are
         left, and returns where it stopped.
         """
-        rows, players = shape
+        rows, most = states * math.prod(map(len, header.actions)), most_outcomes(header, limits)
         room = rows + rows // 8 + spare
         buffers = Buffers(
             np.empty(rows, dtype=np.int32),
             np.empty((room, self.width), dtype=np.int64),
             np.empty(room),
-            np.empty((room, players)),
+            np.empty((room, len(header.players))),
         )
         row, size = fill(buffers, 0, 0)
         while row < rows:
-            limits.check("outcomes", size, f"the game has {size:,} outcomes or more", location)
+            if size + rows - row > most:
+                refuse_outcomes(size + rows - row, header, limits)
+            room = min(2 * room, most + spare)
             for array in buffers[1:]:
-                array.resize((2 * len(array), *array.shape[1:]), refcheck=False)
+                array.resize((room, *array.shape[1:]), refcheck=False)
             row, size = fill(buffers, row, size)
         keys = self._join(buffers.words[:size])
         return Outcomes(buffers.sizes, keys, buffers.probability[:size], buffers.reward[:size])

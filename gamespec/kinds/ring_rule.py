@@ -48,9 +48,8 @@ class RingRule:
             np.empty((2, count, 3), dtype=np.int64),
             np.empty(count, dtype=np.int64),
         )
-        shape = (len(keys) * len(ACTIONS) ** count, count)
         spare = 2**count if road.slowdown else 1
-        return self.packing.collect(fill, shape, spare, self.reading.limits, self.header.location)
+        return self.packing.collect(fill, len(keys), spare, self.header, self.reading.limits)
 
     def label(self, keys: Longs) -> Labels:
         features = self.packing.digits(keys).astype(np.int32)

@@ -148,6 +148,8 @@ class Document:
             )
         elif error.context_mark and "simple key" in str(error.context):
             mark, advice = error.context_mark, "Write `key: value`, with a space after the colon."
+            if mark.line and re.match(r"map: *\|", self.lines[mark.line - 1]):
+                cause, advice = "the map's rows are not indented", "Put two spaces before each row."
         location = Location(self.file, min(mark.line + 1, len(self.lines)), mark.column + 1)
         return Problem(f"not valid YAML: {cause}", location, advice)
 

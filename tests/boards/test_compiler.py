@@ -58,7 +58,7 @@ def test_the_size_of_a_batch_changes_nothing(name, monkeypatch):
 
 def test_limits_are_exact():
     assert compile_game(Tree(99), Limits(states=100, outcomes=200)).state_count == 100
-    for limit, value in (("states", 99), ("outcomes", 199)):
+    for limit, value in (("states", 99), ("outcomes", 199), ("tensor_bytes", 200 * 24 - 1)):
         with pytest.raises(LimitError, match=f"--limit {limit}"):
             compile_game(Tree(99), Limits(**{limit: value}))
 

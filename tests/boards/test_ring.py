@@ -160,3 +160,10 @@ def test_names_and_drawing():
     assert game.feature_names[:3] == ("A.lane", "A.position", "A.speed")
     assert game.origin.draw(0).split("\n")[1].split()[:3] == [".", "B:0", "."]
     assert road_of(gamespec.load("ipd")) is None
+
+
+def test_one_state_with_too_many_outcomes_is_refused_before_they_are_all_made():
+    cars = [{"lane": 0, "position": 3 * car} for car in range(8)]
+    text = f"{{kind: ring, lanes: 1, length: 30, max_speed: 2, slowdown: 0.5, horizon: 5, cars: {cars}}}"
+    with pytest.raises(LimitError, match=r"(?s)has \d\d,\d+ outcomes.*tensor_bytes"):
+        game_of(text, limits=Limits(tensor_bytes=2_000_000))
