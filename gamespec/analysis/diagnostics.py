@@ -177,7 +177,7 @@ class Diagnosis:
         )
         everyone = np.ones(self._game.player_count)
         self._welfare = weighted_model(self._game, everyone)
-        self._best, self._best_plan = Tuned(self._game, training.limits).best_plan(everyone)
+        self._best, self._best_plan = Tuned(self._game, training.limits).best_values(everyone)
 
     def snapshot(self, match: Match, frozen: Sequence[Strategy]) -> Snapshot:
         game, limits, beliefs = self._game, self._training.limits, match.beliefs()
