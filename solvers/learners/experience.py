@@ -1,9 +1,9 @@
 """What a joint-action learner has seen, and where it should explore next.
 
-Each (state, joint action) *pair* has a *wear*: its tries, or the least wear where it leads plus a toll for the
-step, whichever is less. Taking the least worn pair heads for the least-tried ones, however far away, and goes
-round them all in turn. A pair that has shown two different outcomes needs more samples, so its tries count
-for less, and least while it might be the best of its state.
+Each (state, joint action) *pair* has a *wear*: its tries, or the least wear where it leads plus a toll for
+the step, whichever is less. Taking the least worn pair heads for the least-tried ones, however far away, and
+goes round them all in turn. A pair that has shown two different outcomes needs more samples, so its tries
+count for less, and least while it might be the best of its state.
 """
 
 import numpy as np

@@ -29,8 +29,8 @@ class Exploration(Options):
 
 class QOptions(Exploration):
     preset: Literal["paper"] | None = Field(default=None, description="paper")
-    step_size: Literal["pair", "state"] | Share = Field(
-        default="pair", description=f"pair, state or {_SHARE}"
+    step_size: Literal["fading", "pair", "state"] | Share = Field(
+        default="fading", description=f"fading, pair, state or {_SHARE}"
     )
     discount: Chance | None = Field(default=None, description="a number from 0 to 1")
     ties: Literal["first", "random"] = Field(default="first", description="first or random")

@@ -7,10 +7,12 @@ from gamespec.solvers.learners.structs import Struct
 class StepSize(Struct):
     constant: float  # 0 for one that shrinks
     counts_states: bool
+    fades: bool
 
 
 def new_step_size(option: str | float) -> StepSize:
-    return StepSize(constant=0.0 if isinstance(option, str) else option, counts_states=option == "state")
+    constant = 0.0 if isinstance(option, str) else option
+    return StepSize(constant=constant, counts_states=option == "state", fades=option == "fading")
 
 
 @inlined
@@ -20,4 +22,4 @@ def rate(size: StepSize, tries: int, visits: int, inertia: float) -> float:
         return size.constant
     if size.counts_states:
         return 1.0 / visits
-    return (1.0 + inertia) / (inertia + tries)
+    return (1.0 + inertia) / (inertia + tries) if size.fades else 1.0 / tries

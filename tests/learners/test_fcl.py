@@ -117,5 +117,5 @@ def test_the_paper_preset_follows_the_published_recipe():
 
 
 def test_it_refuses_a_game_without_turns():
-    with pytest.raises(gamespec.GamespecError, match="take turns.*asymmetric"):
+    with pytest.raises(gamespec.GamespecError, match=r"take turns.*asymmetric"):
         gamespec.learn("irrational", "fcl")

@@ -55,8 +55,9 @@ def test_nothing_done_under_punishment_is_a_new_offence():
 
 @pytest.mark.parametrize(
     ("learner", "stages", "waits"),
-    [("fcl", 5, True), ("fcl:k=formula", 3, True), ("fcl:k=formula,wait=false", 3, False), ("fcl:k=7", 7, True),
-     ("fcl-planner", 5, True), ("folk", 4, True), ("folk:k=formula", 2, True), ("folk:k=0", 0, True)],
+    [("fcl", 5, True), ("fcl:k=formula", 3, True), ("fcl:k=formula,wait=false", 3, False),
+     ("fcl:k=7", 7, True), ("fcl-planner", 5, True), ("folk", 4, True),
+     ("folk:k=formula", 2, True), ("folk:k=0", 0, True)],
 )  # fmt: skip
 def test_length_of_punishment_and_the_role_that_follows(learner, stages, waits):
     game = gamespec.load("turn-trap")
