@@ -1,0 +1,41 @@
+"""`gamespec run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gamespec.commands.options import Json, LimitSettings, Settings, read_limits, read_pairs
+from gamespec.commands.output import print_result
+from gamespec.commands.progress import working
+
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, not on local cores.")
+]
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An experiment file, or a folder of results to show again.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FOLDER", help="Where runs are saved. Default: FILE-results."),
+    ] = None,
+    scheduler: Scheduler = None,
+    settings: Settings = None,
+    limit: LimitSettings = None,
+    as_json: Json = False,
+) -> None:
+    """Run or resume an experiment file."""
+    limits, params = read_limits(limit), read_pairs(settings)
+    with working() as progress:
+        from gamespec.experiments.running import open_results, run_experiment
+
+        if file.is_dir():
+            result = open_results(file)
+        else:
+            result = run_experiment(
+                file, output, scheduler=scheduler, params=params, limits=limits, progress=progress
+            )
+    print_result(result, as_json)

@@ -1,0 +1,59 @@
+"""Checking every game and line-up of an experiment before any of it runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import gamespec
+from gamespec.analysis.seating import prepare_training
+from gamespec.errors import InputError, Problem
+from gamespec.experiments.definition import Experiment, Variant
+from gamespec.experiments.jobs import Case, GameCopy, fingerprint
+from gamespec.game import Game
+from gamespec.interop.importing import OPENSPIEL_PREFIX
+from gamespec.library import bundled_paths
+from gamespec.limits import Limits
+from gamespec.loading import find_file, load
+from gamespec.parallel import Progress
+
+
+def list_cases(experiment: Experiment, limits: Limits, progress: Progress) -> list[Case]:
+    cases: list[Case] = []
+    problems: list[Problem] = []
+
+    @contextmanager
+    def noting_problems(variant: Variant) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            here = experiment.document.locate(variant.path)
+            problems.extend(Problem(p.message, p.location or here, p.suggestion) for p in error.problems)
+
+    for done, variant in enumerate(experiment.variants):
+        progress("Checking the games", done, len(experiment.variants))
+        with noting_problems(variant):
+            game, copy = _open(variant, experiment.folder, limits)
+            for lineup in variant.lineups:
+                with noting_problems(variant):
+                    seats = lineup + lineup[-1:] * (game.player_count - len(lineup))
+                    stages = prepare_training(game, seats, variant.stages, limits).stages
+                    cases.append(
+                        Case(copy, seats, stages, experiment.seed, experiment.audit, gamespec.__version__)
+                    )
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    return list(dict.fromkeys(cases))
+
+
+def _open(variant: Variant, folder: Path, limits: Limits) -> tuple[Game, GameCopy]:
+    source: str | Path = variant.game
+    name, content = variant.game, None
+    if not name.startswith(OPENSPIEL_PREFIX):
+        beside = folder / name
+        source = (
+            bundled_paths()[name] if name in bundled_paths() and not beside.is_file() else find_file(beside)
+        )
+    game = load(source, limits=limits, params=dict(variant.params))
+    if isinstance(source, Path):
+        name, content = source.name, source.read_bytes()
+    return game, GameCopy(variant.label, name, content, variant.params, fingerprint(game), limits)

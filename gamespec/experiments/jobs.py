@@ -1,0 +1,114 @@
+"""One run of an experiment. A job carries its game's file, so a worker needs no shared disk."""
+
+import hashlib
+import json
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import gamespec
+from gamespec.analysis.seating import prepare_training
+from gamespec.analysis.solving import solve
+from gamespec.errors import InputError
+from gamespec.experiments.measures import measure
+from gamespec.game import Game
+from gamespec.limits import Limits
+from gamespec.loading import load
+from gamespec.solvers.exact.solution import Solution
+from gamespec.solvers.learners.training import Training
+
+RESULT_FORMAT = 1
+_LOADING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class GameCopy:
+    label: str
+    name: str  # of the file, or "openspiel:..."
+    content: bytes | None
+    params: tuple[tuple[str, str], ...]
+    fingerprint: str
+    limits: Limits
+
+    @property
+    def stored_name(self) -> str | None:
+        """Its file's name among the results."""
+        return (self.content and f"{hashlib.sha256(self.content).hexdigest()[:12]}-{self.name}") or None
+
+
+@dataclass(frozen=True)
+class Case:
+    """One line-up in one game."""
+
+    game: GameCopy
+    learners: tuple[str, ...]
+    stages: int
+    seed: int
+    audit: bool
+    version: str
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {
+            "game": self.game.label,
+            "params": dict(self.game.params),
+            "learners": list(self.learners),
+            "stages": self.stages,
+            "seed": self.seed,
+            "audit": self.audit,
+        }
+
+
+def fingerprint(game: Game) -> str:
+    """Equal for two specs that differ only in comments or layout."""
+    digest = hashlib.sha256(json.dumps([game.players, game.actions, game.horizon, game.discount]).encode())
+    for tensor in (game.start, game.row_start, game.next_state, game.probability, game.reward):
+        digest.update(tensor.data)
+    return digest.hexdigest()
+
+
+def run_job(case: Case, run: int, check: Callable[[], None] = lambda: None) -> dict[str, Any]:
+    """The record of one finished run."""
+    if case.version != gamespec.__version__:
+        raise InputError(f"a worker has gamespec {gamespec.__version__}, not {case.version}")
+    with _LOADING:
+        training, solution = _prepared(case)
+    found = training.run(
+        case.seed, run, lambda match: measure(training, match, case.audit), (), lambda _: check()
+    )
+    exact = solution.players
+    return {
+        "format": RESULT_FORMAT,
+        "version": case.version,
+        "settings": case.settings,
+        "run": run,
+        "spec": case.game.stored_name,
+        "fingerprint": case.game.fingerprint,
+        "players": list(training.game.players),
+        "egalitarian": [player.egalitarian for player in exact],
+        "minimax": [player.minimax for player in exact],
+        "record": {name: value.tolist() for name, value in vars(found).items() if name != "watched"},
+        "measures": found.watched[-1],
+    }
+
+
+@lru_cache(maxsize=4)
+def _prepared(case: Case) -> tuple[Training, Solution]:
+    game, solution = _solved(case.game)
+    return prepare_training(game, case.learners, case.stages, case.game.limits), solution
+
+
+@lru_cache(maxsize=2)
+def _solved(copy: GameCopy) -> tuple[Game, Solution]:
+    with tempfile.TemporaryDirectory() as folder:
+        source: str | Path = copy.name
+        if copy.content is not None:
+            (source := Path(folder, copy.name)).write_bytes(copy.content)
+        game = load(source, limits=copy.limits, params=dict(copy.params))
+    if fingerprint(game) != copy.fingerprint:
+        raise InputError(f"{copy.label} compiles to other tensors than when the experiment began")
+    return game, solve(game, limits=copy.limits)

@@ -1,0 +1,201 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from terminal import gamespec as command
+
+import gamespec
+from gamespec.errors import InputError, LimitError
+
+GAME = "kind: matrix\nparams: {t: 5}\nactions: [c, d]\nsymmetric_payoffs: [[3, 0], [t, 1]]\n"
+EXPERIMENT = """
+games:
+  - {game: own.yaml, params: {t: [4, 5]}}
+  - cake
+lineups: [fcl, [q, fcl]]
+options:
+  q: {epsilon: [0.5, 1]}
+stages: 300
+seeds: 2
+seed: 7
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "own.yaml").write_text(GAME)
+    (tmp_path / "sweep.yaml").write_text(EXPERIMENT)
+    return tmp_path / "sweep.yaml"
+
+
+def stored(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("runs/*.json")}
+
+
+def test_every_combination_runs_and_equals_learn(file):
+    result = gamespec.run_experiment(file)
+    assert [(case.learning.game, case.learning.lineup) for case in result.cases[2:7]] == [
+        ("own.yaml t=4", "q:epsilon=1 vs fcl"),
+        ("own.yaml t=5", "fcl"),
+        ("own.yaml t=5", "q:epsilon=0.5 vs fcl"),
+        ("own.yaml t=5", "q:epsilon=1 vs fcl"),
+        ("cake", "fcl"),
+    ]
+    direct = gamespec.learn("cake", ["q:epsilon=1", "fcl", "fcl"], seeds=2, stages=300, seed=7)
+    assert result.cases[-1].learning.players == direct.players
+    assert pd.DataFrame(result.records()).shape[0] == (6 * 2 + 3 * 3) * 2
+
+
+def test_a_run_is_stored_with_its_spec_settings_seed_and_version(file):
+    folder = gamespec.run_experiment(file).folder
+    record = next(r for r in map(json.loads, stored(folder).values()) if r["settings"]["params"])
+    assert (folder / "specs" / record["spec"]).read_text() == GAME
+    assert (record["version"], record["format"], record["settings"]["seed"]) == (gamespec.__version__, 1, 7)
+
+
+def test_more_seeds_add_runs_and_touch_none(file):
+    folder = gamespec.run_experiment(file).folder
+    before = {path: path.stat().st_mtime_ns for path in folder.rglob("*.*")}
+    file.write_text(EXPERIMENT.replace("seeds: 2", "seeds: 3"))
+    (file.parent / "own.yaml").write_text("# a comment changes nothing\n" + GAME)
+    assert gamespec.run_experiment(file).new_runs == 9
+    assert before == {path: path.stat().st_mtime_ns for path in before}
+
+
+def test_a_changed_spec_is_refused_and_the_old_results_still_open(file):
+    first = gamespec.run_experiment(file)
+    before = stored(first.folder)
+    (file.parent / "own.yaml").write_text(GAME.replace("[3, 0]", "[3, -1]"))
+    with pytest.raises(InputError, match=r"own\.yaml t=4 has changed"):
+        gamespec.run_experiment(file)
+    assert stored(first.folder) == before
+    assert sorted(map(str, gamespec.open_results(first.folder).records())) == sorted(
+        map(str, first.records())
+    )
+
+
+def test_versions_do_not_mix(file, monkeypatch):
+    gamespec.run_experiment(file)
+    monkeypatch.setattr(gamespec, "__version__", "99")
+    assert gamespec.run_experiment(file).new_runs == 0
+    file.write_text(EXPERIMENT.replace("seeds: 2", "seeds: 3"))
+    with pytest.raises(InputError, match="must not mix"):
+        gamespec.run_experiment(file)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [('{"format": 1', "not a whole"), ('{"format": 2}', "format 2")]
+)
+def test_a_damaged_or_newer_result_is_named_and_kept(file, text, message):
+    damaged = next(gamespec.run_experiment(file).folder.glob("runs/*.json"))
+    damaged.write_text(text)
+    with pytest.raises(InputError, match=f"{damaged.name}.*{message}"):
+        gamespec.run_experiment(file)
+    assert damaged.read_text() == text
+
+
+def test_results_of_format_1_open():
+    (case,) = gamespec.open_results(Path(__file__).parent / "format-1").cases
+    assert [player.mean_return for player in case.learning.players] == [0, -3]
+    assert case.mean("best_deviation") == [0, -2]
+
+
+def test_the_audit_is_stored_on_request(tmp_path):
+    (tmp_path / "e.yaml").write_text(
+        "{games: [turn-trap], lineups: ['folk:k=formula'], seeds: 1, audit: yes}"
+    )
+    (case,) = command(f"run {tmp_path}/e.yaml --json").json["cases"]
+    assert case["measures"] == {
+        "on_path": pytest.approx([1, 1]),
+        "best_deviation": pytest.approx([2.75, 2.75]),
+    }
+
+
+def test_all_problems_are_located_before_anything_runs(file):
+    file.write_text("games: [ipd]\nlineups:\n  - [flc, q]\n  - [q:epsilon=0.1,decay=1, q]\n  - q\nsedes: 3\n")
+    with pytest.raises(InputError) as raised:
+        gamespec.run_experiment(file)
+    assert [(problem.location.line, problem.suggestion) for problem in raised.value.problems] == [
+        (3, "Did you mean 'fcl'?"),
+        (4, "Put quotes around a learner whose options hold a comma."),
+        (6, "Did you mean 'seeds'?"),
+    ]
+    assert not (file.parent / "sweep-results").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("games: [ipd]\noptions: {fcl: {epsilon: [0.1, 7]}}", r":2:32: fcl: epsilon must be"),
+        ("games: [ipd]\noptions: {fc: {epsilon: 1}}", "no line-up has the learner 'fc'"),
+        ("games: [ipd, nowhere.yaml]", r":1:14: there is no file"),
+        ("games: [{game: cake, params: {m: 3}}]", "'m'"),
+        ("games: [irrational]", "take turns"),
+        ("games: [ipd]\nlineups: [[q, q, q]]", "3 learners for the 2 players"),
+        ("games: [ipd]\nlineups: ['evil.py:Learner']", "unknown learner"),
+        ("games: []", "empty"),
+        ("games: [ipd]\nversion: 2", "version"),
+        (GAME, "a game, not an experiment"),
+    ],
+)
+def test_bad_experiments(file, text, message):
+    file.write_text(text)
+    with pytest.raises(InputError, match=message):
+        gamespec.run_experiment(file)
+
+
+def test_a_huge_sweep_is_refused_before_it_is_expanded(file):
+    sweep = ", ".join(f"p{index}: {list(range(100))}" for index in range(9))
+    file.write_text(f"games: [{{game: ipd, params: {{{sweep}}}}}]")
+    with pytest.raises(LimitError, match="runs"):
+        gamespec.run_experiment(file)
+
+
+LONG = "{games: [temptation], lineups: [[q, fcl]], stages: 30000, seeds: 24}"
+
+
+def wait_for_runs(folder, count):
+    deadline = time.monotonic() + 120
+    while len(stored(folder)) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_a_killed_experiment_resumes_to_the_same_results(file):
+    file.write_text(LONG)
+    whole = gamespec.run_experiment(file, file.parent / "whole").folder
+    script = "from gamespec.commands.app import main; main()"
+    with subprocess.Popen([sys.executable, "-c", script, "run", file], stdout=subprocess.DEVNULL) as process:
+        wait_for_runs(file.parent / "sweep-results", 2)
+        process.kill()
+    resumed = gamespec.run_experiment(file)
+    assert 0 < resumed.new_runs < 24
+    assert stored(resumed.folder) == stored(whole)
+
+
+@pytest.mark.filterwarnings("ignore:Port")
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(file):
+
+    from distributed import Client, LocalCluster
+
+    shutil.copy(gamespec.loading.find_file("temptation"), file.parent / "own.yaml")
+    file.write_text(LONG.replace("temptation", "own.yaml"))
+    local = gamespec.run_experiment(file, file.parent / "local")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        with Client(cluster) as client:
+            victims = list(client.run(os.getpid).values())[:1]
+
+        def kill_a_worker(task, done, total):
+            if task.startswith("Running") and done >= 3 and victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        remote = gamespec.run_experiment(file, scheduler=cluster.scheduler_address, progress=kill_a_worker)
+    assert not victims
+    assert stored(remote.folder) == stored(local.folder)
