@@ -70,13 +70,15 @@ def quantecon_jobs(game, tolerance, with_policy_iteration):
     moves, reward = _welfare_process(game)
     process = DiscreteDP(reward, moves, game.discount, *np.divmod(np.arange(len(reward)), game.joint_count))
 
-    def run(method, **options):
-        return process.solve(method, epsilon=tolerance, max_iter=100_000, **options).v[:-1]
+    def run(method, max_iter=100_000, **options):
+        return process.solve(method, epsilon=tolerance, max_iter=max_iter, **options).v[:-1]
 
     jobs = {f"QuantEcon modified policy iteration (k={k})": partial(run, "mpi", k=k) for k in (5, 20)}
     jobs["QuantEcon value iteration"] = partial(run, "vi")
     if with_policy_iteration:
-        jobs["QuantEcon policy iteration"] = partial(run, "pi")
+        jobs["QuantEcon policy iteration"] = partial(
+            run, "pi", max_iter=60
+        )  # ties can keep it going for ever
     return jobs
 
 

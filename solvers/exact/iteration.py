@@ -8,7 +8,7 @@ rounding included. No stage lasts more than T steps on average, so every value i
 and the strategies secure it to within e T.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -34,7 +34,7 @@ from gamespec.solvers.exact.sweep import (
     new_tables,
     sweep,
 )
-from gamespec.solvers.exact.values import Values, certified, noise, without_repeats
+from gamespec.solvers.exact.values import Values, certified, noise, rounding, without_repeats
 
 WORK_PER_CALL = 20_000_000  # outcomes that a kernel may read before it returns to Python
 WORK_PER_THREAD = 1_000_000
@@ -47,19 +47,21 @@ class Iteration:
     limits: Limits = DEFAULT_LIMITS
     progress: Progress = silent
 
-    def solve(self, model: Model, task: Task, label: str) -> tuple[Values, Ints]:
-        """The values of a task, and its choices as [layer, state] (none for MINIMAX)."""
+    def solve(
+        self, model: Model, task: Task, label: str, *, values: bool = True, choices: bool = True
+    ) -> tuple[Values, Ints]:
+        """The values of a task, and its choices as [layer, state]. The flags say whose layers to keep."""
         if self.game.horizon is not None:
-            return self._induct(model, task, self.game.horizon, label)
+            return self._induct(model, task, self.game.horizon, label, values, choices)
         if self._one_step:
-            values, choice = self._induct(model, task, 1, label)
-            return replace(values, table=values.table[1:]), choice
+            return self._induct(model, task, 1, label, False, True)
         run, precision = self._converged(model, task, label), noise(self.duration)
         run.measure_sizes(precision)
         if task.kind == PLAN:
             run.break_ties(min(precision, WIDEST_TIE))
         tables = run.tables
-        return self._certified(tables.value, tables.size[0], tables.error.max(), 0.0, label), tables.choice
+        error = tables.error.max() + rounding(self.game) * run.size.max()
+        return self._certified(tables.value, tables.size[0], error, 0.0, label), tables.choice
 
     @cached_property
     def duration(self) -> float:
@@ -84,14 +86,16 @@ class Iteration:
     def _one_step(self) -> bool:
         return bool(self.game.next_state[0] == self.game.state_count == self.game.next_state.min())
 
-    def _induct(self, model: Model, task: Task, horizon: int, label: str) -> tuple[Values, Ints]:
+    def _induct(
+        self, model: Model, task: Task, horizon: int, label: str, values: bool, choices: bool
+    ) -> tuple[Values, Ints]:
         states = self.game.state_count
         swept = len(task.states) or states
         work = 1 + len(model.next_state) * swept // states
         # Memory is touched only up to the fixed point, so the limit applies only once it is reached.
-        layer_bytes = (states + 1) * (8 if task.kind == MINIMAX else 12)
-        room = min(horizon, self.limits.table_bytes // layer_bytes)
-        tables = new_tables(task, states, room + 1)
+        layer_bytes = (states + 1) * (8 * values + 4 * choices)
+        room = min(horizon, self.limits.table_bytes // layer_bytes) if layer_bytes else horizon
+        tables = new_tables(task, states, 1 + max(room * values, 1), 1 + max(room * choices, 1))
         parts = min(1 + work // WORK_PER_THREAD, swept)
         edges = [swept * part // parts for part in range(parts + 1)]
         stride = max(1, WORK_PER_CALL // work) if parts == 1 else 1
@@ -106,14 +110,17 @@ class Iteration:
                 needed = layer_bytes * (room + 1)
                 what = f"the {label} still changes after {room:,} steps and needs over {needed - 1:,} bytes"
                 self.limits.check("table_bytes", needed, what)
-            span = partial(Span, layer + 1, min(layer + stride, room), settle=settle)
+            span = partial(
+                Span, layer + 1, min(layer + stride, room), settle=settle, rounding=rounding(self.game)
+            )
             done = map_in_threads(run, [span(*part) for part in pairwise(edges)])
             layer, worst = done[0][0], max(worst, *(checked(error, label) for _, _, error in done))
             self.progress(label, layer, horizon)
             if layer >= task.others.layers and not any(change for _, change, _ in done):
                 break
-        values = self._certified(tables.value[: layer + 1], tables.size[layer % 2], worst, settle, label)
-        return values, without_repeats(tables.choice[1 : layer + 1])
+        table = tables.value[: layer + 1] if values else tables.value[layer % 2, None]
+        choice = without_repeats(tables.choice[1 : layer + 1]) if choices else tables.choice[:0]
+        return self._certified(table, tables.size[layer % 2], worst, settle, label), choice
 
     def _converged(self, model: Model, task: Task, label: str) -> Stationary:
         run = Stationary(self.game, model, task, label, lambda sweeps: self.progress(label, sweeps, None))

@@ -54,24 +54,19 @@ class _Pool:
         self.plans.append(plan.astype(np.min_scalar_type(plan.max())))
         self.gains, self.noise = np.vstack([self.gains, gains]), np.vstack([self.noise, noise])
 
-    def single(self, target: Floats, slack: Floats) -> int | None:
-        """The first plan that gives everyone the target."""
-        enough = np.flatnonzero((self.gains + self.noise + slack >= target).all(axis=1))
-        return int(enough[0]) if len(enough) else None
-
 
 def leximin_lottery(method: Method, minimax: list[Estimate], welfare_plan: Ints) -> Lottery:
-    players, pool = len(minimax), _Pool(method, minimax, welfare_plan)
-    for weights in np.eye(players):
-        pool.extend(weights)
-    noise, error = np.zeros(players), 0.0
-    alone = pool.single((pool.gains - pool.noise).max(axis=0), noise)
-    if alone is None:
-        chances, error = _mix(pool)
-        noise = chances @ pool.noise
-        alone = pool.single(chances @ pool.gains, noise)
-    if alone is not None:
-        chances = np.eye(len(pool.plans))[alone]
+    pool = _Pool(method, minimax, welfare_plan)
+    most = (method.best_return(player).minus(floor) for player, floor in enumerate(minimax))
+    if all(
+        best.value - best.noise <= got for best, got in zip(most, pool.gains[0] + pool.noise[0], strict=True)
+    ):
+        return Lottery([welfare_plan], np.ones(1), np.zeros(len(minimax)), 0.0)  # the best for everyone
+    chances, error = _mix(pool)
+    noise = chances @ pool.noise
+    enough = (pool.gains + pool.noise + noise >= chances @ pool.gains).all(axis=1)
+    if enough.any():  # one plan does as well as the mix
+        chances = np.eye(len(pool.plans))[enough.argmax()]
     drawn = np.flatnonzero(chances)
     return Lottery([pool.plans[k].astype(np.int32) for k in drawn], chances[drawn], noise, error)
 

@@ -10,13 +10,16 @@ class Method(Protocol):
     """A plan is a joint action for each [layer, state]."""
 
     def best_plan(self, weights: Floats) -> tuple[Values, Ints]:
-        """The largest weighted sum of returns, and the plan that the tie rule picks."""
+        """The largest weighted sum of returns (the last layer only), and the plan that the tie rule picks."""
+
+    def best_return(self, player: int) -> Estimate:
+        """The most that the player can get with everyone's help."""
 
     def plan_values(self, plan: Ints, player: int) -> Values:
-        """The player's returns while all follow the plan. Only the states that it reaches need have values."""
+        """The player's returns while all follow the plan. Only the states that it reaches have values."""
 
     def response_values(self, plan: Ints, player: int) -> Values:
-        """The most that the player can get while the others follow the plan, likewise."""
+        """The most that the player can get from the start, while the others follow the plan."""
 
     def minimax(self, player: int) -> Values: ...
 

@@ -33,7 +33,7 @@ def best_mix(gains: Floats, noise: Floats, floors: Floats) -> Mix:
 
 def _checked_mix(gains: Floats, noise: Floats, floors: Floats) -> Mix:
     units = np.maximum(np.abs(gains), 1e3 * noise).max(axis=0)
-    units[units == 0.0] = units.max()
+    units[units == 0.0] = units.max() or 1.0
     variable = cp.Variable(len(gains), nonneg=True)
     try:
         rise = raise_lowest((gains / units).T @ variable, [cp.sum(variable) == 1], units, floors)

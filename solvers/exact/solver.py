@@ -18,7 +18,7 @@ from gamespec.solvers.exact.method import Method
 from gamespec.solvers.exact.playbook import Playbook
 from gamespec.solvers.exact.solution import PlayerSolution, Solution
 from gamespec.solvers.exact.tuned import Tuned
-from gamespec.solvers.exact.values import Estimate, Values
+from gamespec.solvers.exact.values import Estimate
 
 METHODS = ("tuned", "lp")
 
@@ -54,11 +54,11 @@ def solve_game(
 
     best, plan = engine.best_plan(np.ones(count))
     welfare, errors = best.estimate, [best.error]
-    del best
+    plan = plan.copy()  # lets go of the layers that repeated
     share = Estimate(welfare.value / count, welfare.noise / count)
     # The second opinion does not lean on the symmetry for its minimax values.
     solved = [engine.minimax(player) for player in range(1 if cycle and method == "tuned" else count)]
-    lottery = Lottery([plan.copy()], np.ones(1), np.zeros(count), 0.0)
+    lottery = Lottery([plan], np.ones(1), np.zeros(count), 0.0)
     playbook = Playbook(game, limits, build, cycle, tuple(lottery.plans), None, tuple(solved))
     minimax = [solved[player % len(solved)].estimate for player in range(count)]
     if not (cycle or game.is_team_game):
@@ -70,8 +70,7 @@ def solve_game(
         seats = [[_Seat(share, share, Estimate(0.0, 0.0), 0.0)] * count]
     else:
         seats = [
-            [_examine(engine, role, player, playbook.minimax(player)) for player in range(count)]
-            for role in lottery.plans
+            [_examine(engine, role, player, playbook) for player in range(count)] for role in lottery.plans
         ]
     errors += [values.error for values in solved]
     errors.append(lottery.error + max(seat.error for role in seats for seat in role))
@@ -121,9 +120,9 @@ def stages_to_deter(gain: Estimate, loss: Estimate) -> float:
     return max(1, fewest, round(gain.value / loss.value))
 
 
-def _examine(engine: Method, plan: Ints, player: int, punished: Values) -> _Seat:
+def _examine(engine: Method, plan: Ints, player: int, playbook: Playbook) -> _Seat:
     followed = engine.plan_values(plan, player)
-    gain = engine.largest_gain(plan, player, followed, punished)
+    gain = engine.largest_gain(plan, player, followed, playbook.minimax(player))
     estimate, error = followed.estimate, followed.error
     del followed
     response = engine.response_values(plan, player)

@@ -17,10 +17,13 @@ from gamespec.game import Game
 from gamespec.solvers.exact.chains import Chain, build_chain, solve_chain
 from gamespec.solvers.exact.model import Model, Policy, listed, planned
 from gamespec.solvers.exact.sweep import (
+    EVEN,
     MAXIMISE,
     MINIMAX,
+    ODD,
     PLAN,
     SETTLED,
+    VALUE,
     Span,
     Task,
     checked,
@@ -41,7 +44,7 @@ class Stationary:
         self, game: Game, model: Model, task: Task, label: str, report: Callable[[int], None]
     ) -> None:
         self.game, self.model, self.task, self.label, self.report = game, model, task, label, report
-        self.tables = new_tables(task, game.state_count, 1, strategies=task.kind == MINIMAX)
+        self.tables = new_tables(task, game.state_count, strategies=task.kind == MINIMAX)
         self.value, self.size = self.tables.value[0, :-1], self.tables.size[0, :-1]
         self.most_stalls = 500 + 2 * game.state_count  # news may have to cross the states one by one
         self._scratch = new_scratch(task)
@@ -75,9 +78,9 @@ class Stationary:
                 better = self._leap(model, change / max(largest, 100 * change), stalled, sweeps)
                 moved = np.abs(better - self.value) > settle * (self.size + floor)
                 np.copyto(self.value, better, where=moved)
-                self.tables.changed[:-1] |= moved * np.uint8(1 << sweeps % 2)
+                self.tables.changed[:-1] |= moved * np.uint8(VALUE & (ODD if sweeps % 2 else EVEN))
             if frozen:
-                self.tables.changed[:-1] = 3
+                self.tables.changed[:-1] = VALUE
             previous, least = change, min(least, change)
 
     def measure_sizes(self, precision: float) -> None:

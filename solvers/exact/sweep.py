@@ -31,6 +31,10 @@ MAXIMISE = 0  # the first best choice
 PLAN = 1  # among the best choices, the fewest expected steps, then the first
 MINIMAX = 2  # the others choose too, from the joint actions that their policy lists
 
+# A state's flags: whether its value, or its steps, changed in the last even and odd layer. Threads read the
+# flags of the layer before while they write those of this one. TIED: its best choice was not alone.
+VALUE, STEPS, EVEN, ODD, TIED = 0b0011, 0b1100, 0b0101, 0b1010, 0b10000
+
 SETTLED = 16 * EPSILON  # a change this small, relative to a value's size, is only rounding
 EQUAL_STEPS = 1e-10  # expected steps this close, relatively, are a tie
 EVERY_STATE = np.empty(0, dtype=np.int32)
@@ -55,7 +59,7 @@ class Tables(NamedTuple):
     maximiser: Floats  # [state, own choice]; for MINIMAX, and only if it has rows
     minimiser: Floats  # [state, the others' choice]; likewise
     error: Floats  # [state]
-    changed: NDArray[np.uint8]  # [state or end]: bit h % 2 tells whether layer h changed the state
+    changed: NDArray[np.uint8]  # [state or end]: flags
 
 
 class Span(NamedTuple):
@@ -67,6 +71,7 @@ class Span(NamedTuple):
     frozen: bool = False  # choose strategies in every state, but keep every value and size
     settle: float = 0.0  # a change this small, relative to size + floor, is not made
     floor: float = 0.0
+    rounding: float = 0.0  # added to the largest error, relative to size
 
 
 class Scratch(NamedTuple):
@@ -78,13 +83,15 @@ class Scratch(NamedTuple):
     workspace: Floats
 
 
-def new_tables(task: Task, states: int, layers: int, strategies: bool = False) -> Tables:
+def new_tables(
+    task: Task, states: int, layers: int = 1, choice_layers: int = 1, strategies: bool = False
+) -> Tables:
     rolling, kept, deciding = min(layers, 2), states if strategies else 0, task.kind != MINIMAX
     return Tables(
         value=np.zeros((layers, states + 1)),
         size=np.zeros((rolling, states + 1)),
         steps=np.zeros((rolling, states + 1 if task.kind == PLAN else 0)),
-        choice=np.zeros((layers, states if deciding else 0), dtype=np.int32),
+        choice=np.zeros((choice_layers, states if deciding else 0), dtype=np.int32),
         maximiser=np.empty((kept, len(task.own))),
         minimiser=np.empty((kept, task.others.joints.shape[2])),
         error=np.zeros(states),
@@ -131,22 +138,26 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
         steps = tables.steps[layer % len(tables.steps)]
         old_choice = tables.choice[(layer - 1) % len(tables.choice)]
         choice = tables.choice[layer % len(tables.choice)]
-        bit = 1 << layer % 2
-        recent = 3 if in_place else 3 - bit
+        now = ODD if layer % 2 else EVEN
+        recent = EVEN | ODD if in_place else (EVEN | ODD) - now
         change = 0.0
         for place in range(span.first_state, span.end_state):
             state = span.first_state + span.end_state - 1 - place if span.backwards else place
             if len(task.states):
                 state = task.states[state]
-            stored, scale = later[state], later_size[state]
-            moved = 0.0
+            stored, scale, flags = later[state], later_size[state], np.int64(tables.changed[state])
             # In place, the caller may have moved the state's own value since its last backup.
-            moved_itself = in_place and tables.changed[state] != 0
-            if skipping and not (moved_itself or _successor_changed(model, state, tables.changed, recent)):
+            news = VALUE
+            if skipping and not (in_place and flags & VALUE):
+                news = _successors_news(model, state, tables.changed, recent)
+            flags &= ~now
+            fewest = 0.0
+            if not (news & VALUE or (news and flags & TIED)):
                 if task.kind != MINIMAX:
                     choice[state] = old_choice[state]
                 if task.kind == PLAN:
-                    steps[state] = later_steps[state]
+                    row = state * model.joint_count + old_choice[state]
+                    fewest = 1.0 + continuation(model, row, later_steps) if news else later_steps[state]
             else:
                 if reads_all:
                     state_values(model, state, later, span.backwards, scratch.worth)
@@ -165,12 +176,9 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
                         row = scratch.rows[k] + task.own[chosen]
                         new_size += scratch.their_chances[k] * row_size(model, row, later_size)
                     if task.kind == PLAN:
-                        margin = task.tie * (new_size + abs(best))
-                        chosen, fewest = _break_tie(
-                            model, task, best - margin, later_size, later_steps, scratch
-                        )
-                        moved = abs(fewest - later_steps[state])
-                        steps[state] = fewest
+                        good = best - task.tie * (new_size + abs(best))
+                        chosen, fewest, tied = _break_tie(model, task, good, later_size, later_steps, scratch)
+                        flags = flags | TIED if tied > 1 else flags & ~TIED
                     lower = scratch.worth[chosen]
                     choice[state] = chosen
                 if not np.isfinite(best):
@@ -178,25 +186,28 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
                 if not span.frozen:
                     scale = max(new_size, abs(best))
                     if abs(best - stored) > span.settle * (scale + span.floor):
-                        moved = max(moved, abs(best - stored))
-                        stored = best
+                        change, stored, flags = max(change, abs(best - stored)), best, flags | (now & VALUE)
                 tables.error[state] = max(upper - stored, stored - lower, 0.0)
-                worst = max(worst, tables.error[state])
-            value[state], size[state] = stored, scale
-            tables.changed[state] = (tables.changed[state] & (3 - bit)) | (bit if moved > 0.0 else 0)
-            change = max(change, moved)
+                worst = max(worst, tables.error[state] + span.rounding * scale)
+            if task.kind == PLAN:
+                if fewest != later_steps[state]:
+                    change, flags = max(change, abs(fewest - later_steps[state])), flags | (now & STEPS)
+                steps[state] = fewest
+            value[state], size[state], tables.changed[state] = stored, scale, flags
         if change == 0.0 and layer >= policy_layers:
             return layer, change, worst
     return span.last_layer, change, worst
 
 
 @inlined
-def _successor_changed(model: Model, state: int, changed: NDArray[np.uint8], bits: int) -> bool:
-    first = state * model.joint_count
+def _successors_news(model: Model, state: int, changed: NDArray[np.uint8], recent: int) -> int:
+    """The successors' recent flags together, or some of them once a value has changed."""
+    first, news = state * model.joint_count, 0
     for outcome in range(model.row_start[first], model.row_start[first + model.joint_count]):
-        if changed[model.next_state[outcome]] & bits:
-            return True
-    return False
+        news |= changed[model.next_state[outcome]]
+        if news & recent & VALUE:
+            break
+    return news & recent
 
 
 @inlined
@@ -233,18 +244,18 @@ def _first_best(worth: Floats, count: int) -> int:
 @inlined
 def _break_tie(
     model: Model, task: Task, good: float, later_size: Floats, later_steps: Floats, scratch: Scratch
-) -> tuple[int, float]:
-    """Among choices worth `good`, up to their own noise: the first of the quickest, and its steps."""
-    chosen, fewest = 0, np.inf
+) -> tuple[int, float, int]:
+    """Of the choices worth `good`, up to their noise: the first of the quickest, its steps, and how many."""
+    chosen, fewest, tied = 0, np.inf, 0
     for i in range(len(task.own)):
         row, shortfall = scratch.rows[0] + task.own[i], good - scratch.worth[i]
         if shortfall <= 0.0 or (
             shortfall <= task.tie * task.largest and shortfall <= task.tie * row_size(model, row, later_size)
         ):
-            steps = 1.0 + continuation(model, row, later_steps)
+            steps, tied = 1.0 + continuation(model, row, later_steps), tied + 1
             if steps < fewest * (1.0 - EQUAL_STEPS):
                 chosen, fewest = i, steps
-    return chosen, fewest
+    return chosen, fewest, tied
 
 
 @inlined

@@ -23,7 +23,7 @@ from gamespec.solvers.exact.decision_programs import (
     quickest_stationary,
 )
 from gamespec.solvers.exact.matrix_programs import solve_matrix_games
-from gamespec.solvers.exact.values import EPSILON, Estimate, Values, certified, without_repeats
+from gamespec.solvers.exact.values import EPSILON, Estimate, Values, certified, rounding, without_repeats
 
 TIE = 1e-13
 MOST_ROUNDS = 500
@@ -40,6 +40,9 @@ class Textbook:
     def best_plan(self, weights: Floats) -> tuple[Values, Ints]:
         process = self._process(weights)
         return self._decide(lambda layer: process, 1, "best welfare")
+
+    def best_return(self, player: int) -> Estimate:
+        return self.best_plan(np.eye(self.game.player_count)[player])[0].estimate
 
     def plan_values(self, plan: Ints, player: int) -> Values:
         process = self._player_process(player)
@@ -187,6 +190,7 @@ class Textbook:
     def _values(self, table: list[Floats], size: Floats, error: float, label: str) -> Values:
         whole, size = np.pad(table, ((0, 0), (0, 1))), np.append(size, 0.0)
         relative = error / (size.max() or 1.0)
+        error += rounding(self.game) * max(size.max(), np.abs(whole).max())
         return certified(
             self.game, whole, size, error=error, relative=relative, duration=self._duration, label=label
         )

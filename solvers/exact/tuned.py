@@ -32,19 +32,22 @@ class Tuned:
         self._latest: Model | None = None
 
     def best_values(self, weights: Floats) -> tuple[Values, Ints]:
-        """`best_plan` without the tie rule."""
-        task = Task(MAXIMISE, offsets(self.game, others_of(self.game, None)), nobody())
-        return self._iteration.solve(self._model(weights), task, "best welfare")
+        """The best weighted values in every layer, and a plan that achieves them, without the tie rule."""
+        return self._iteration.solve(self._model(weights), self._together(MAXIMISE), "best welfare")
 
     def best_plan(self, weights: Floats) -> tuple[Values, Ints]:
         largest = float(np.abs(weights).sum()) * self.game.reward_scale * self._iteration.duration
-        task = Task(PLAN, offsets(self.game, others_of(self.game, None)), nobody(), largest=largest)
-        return self._iteration.solve(self._model(weights), task, "best welfare")
+        task = self._together(PLAN)._replace(largest=largest)
+        return self._iteration.solve(self._model(weights), task, "best welfare", values=False)
+
+    def best_return(self, player: int) -> Estimate:
+        task, model = self._together(MAXIMISE), self._player_model(player)
+        return self._iteration.solve(model, task, "best return", values=False, choices=False)[0].estimate
 
     def values(self, policy: Policy, player: int) -> Values:
         """The player's returns under a policy that fills every seat."""
         task = Task(MAXIMISE, offsets(self.game, []), policy)
-        return self._iteration.solve(self._player_model(player), task, "value of a policy")[0]
+        return self._iteration.solve(self._player_model(player), task, "value of a policy", choices=False)[0]
 
     def respond(self, others: Policy, player: int) -> tuple[Values, Ints]:
         """The player's best returns against the others, and its own action for each [layer, state]."""
@@ -58,11 +61,13 @@ class Tuned:
         return self._from_start(plan, player, player, "best response")
 
     def minimax(self, player: int) -> Values:
-        return self._iteration.solve(self._player_model(player), self._contest(player), "minimax value")[0]
+        return self._iteration.solve(
+            self._player_model(player), self._contest(player), "minimax value", choices=False
+        )[0]
 
     def minimax_strategies(self, player: int, later: Floats) -> tuple[Floats, Floats]:
         states, model, task = self.game.state_count, self._player_model(player), self._contest(player)
-        tables, scratch = new_tables(task, states, 1), new_scratch(task)
+        tables, scratch = new_tables(task, states), new_scratch(task)
         own, others = (np.empty((len(later), states, count)) for count in scratch.payoff.shape)
         for layer, values in enumerate(later):
             tables.value[0] = values
@@ -78,7 +83,10 @@ class Tuned:
         task = Task(MAXIMISE, offsets(game, [] if free is None else [free]), planned(game, plan, free))
         if (game.horizon or 1) > 1:
             task = task._replace(states=reachable(game, model, task.own, task.others))
-        return self._iteration.solve(model, task, label)[0]
+        return self._iteration.solve(model, task, label, values=free is None, choices=False)[0]
+
+    def _together(self, kind: int) -> Task:
+        return Task(kind, np.arange(self.game.joint_count, dtype=np.int32), nobody())
 
     def _contest(self, player: int) -> Task:
         theirs = offsets(self.game, others_of(self.game, player))

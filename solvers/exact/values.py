@@ -73,15 +73,18 @@ def certified(
 
     Such errors add up over a stage, whose expected steps are at most `duration`.
     """
-    largest = max(size.max(), table.max(), -table.min())
-    rounding = EPSILON * (2 + len(game.probability) / game.row_count) * largest
-    bound = float((error + rounding) * duration)
+    largest, bound = size.max(), float(error * duration)
     if not np.isfinite(bound) or (bound > WORST_ERROR * largest and bound > WORST_ERROR * game.reward_scale):
         raise ConvergenceError(
             f"the {label} is certain only to within {bound:.3g}, with stages of up to {duration:.3g} steps; "
             "try a lower discount, a horizon or smaller rewards"
         )
     return Values(game, table, size, noise(duration, relative), bound)
+
+
+def rounding(game: Game) -> float:
+    """What one backup can lose to rounding, as a share of its size."""
+    return EPSILON * (2 + len(game.probability) / game.row_count)
 
 
 def noise(duration: float, relative: float = 0.0) -> float:
