@@ -76,7 +76,7 @@ def run() -> Iterator[Row]:
     yield against_python("compile a grid", grid_spec(square(16)), lambda: search_grid(square(16)))
     yield against_python("compile ring", ring, lambda: search_ring(3, 7, 5, 3, -10.0))
     yield against_budget("ring", whole_job(ring), 10, 1.5)
-    small, large = whole_job(grid_spec(square(18))), whole_job(grid_spec(square(32)))
+    small, large = (whole_job(grid_spec(square(side))) for side in (18, 32))
     yield against_budget("a grid of 1M states", large, 60, 4)
     growth = large["rows"] / small["rows"]
     note = f"{growth:.1f}x the rows take {large['compile_bytes'] / small['compile_bytes']:.1f}x the memory"

@@ -19,7 +19,7 @@ from gamespec.step_rule import Header, StepRule
 from gamespec.termination import check_termination
 
 BATCH_ROWS = 1 << 16
-_RESERVED_BYTES = 1 << 28
+_RESERVED_OUTCOMES = 1 << 25
 _MOST_INDICES = np.iinfo(np.int32).max
 
 
@@ -70,7 +70,8 @@ def compile_game(rule: StepRule, limits: Limits = DEFAULT_LIMITS, progress: Prog
 class _Column:
     """An array that grows at its end. A large one reserves far ahead: untouched pages cost no memory."""
 
-    def __init__(self, dtype: DTypeLike, *width: int) -> None:
+    def __init__(self, dtype: DTypeLike, reserve: int, *width: int) -> None:
+        self._reserve = reserve
         self._array: NDArray[Any] = np.empty((1, *width), dtype=dtype)
         self.size = 0
 
@@ -78,7 +79,7 @@ class _Column:
         """The new entries, to be filled before the next call."""
         kept, self.size = self._array[: self.size], self.size + count
         if self.size > len(self._array):
-            reserve = _RESERVED_BYTES // self._array.strides[0] if self.size > BATCH_ROWS else 0
+            reserve = self._reserve if self.size > BATCH_ROWS else 0
             self._array = np.empty((max(2 * self.size, reserve), *kept.shape[1:]), dtype=kept.dtype)
             self._array[: len(kept)] = kept
         return self._array[len(kept) : self.size]
@@ -94,11 +95,12 @@ class _Search:
         self.joint_count = math.prod(map(len, header.actions))
         self.most_outcomes = most_outcomes(header, limits)
         self.table = KeyTable()
-        self.counts = _Column(np.int32)
+        reserve = min(_RESERVED_OUTCOMES, self.most_outcomes + 1)
+        self.counts = _Column(np.int32, reserve)
         self.counts.extend(1)[0] = 0
-        self.next_state = _Column(np.int32)
-        self.probability = _Column(np.float64)
-        self.reward = _Column(np.float64, len(header.players))
+        self.next_state = _Column(np.int32, reserve)
+        self.probability = _Column(np.float64, reserve)
+        self.reward = _Column(np.float64, reserve, len(header.players))
 
     def explore(self, rule: StepRule, progress: Progress) -> None:
         done, batch = 0, 1

@@ -13,12 +13,16 @@ COLLISION = -1.0
 
 
 @inlined
+def lane_after(lane: int, action: int, lanes: int) -> int:
+    return min(max(lane + (action == RIGHT) - (action == LEFT), 0), lanes - 1)
+
+
+@inlined
 def steer(cars: Longs, actions: Longs, lanes: int) -> bool:
     """Change lanes, all at once. Returns whether two cars are now in one cell."""
     collided = False
     for car in range(len(cars)):
-        lane = cars[car, LANE] + (actions[car] == RIGHT) - (actions[car] == LEFT)
-        lane = min(max(lane, 0), lanes - 1)
+        lane = lane_after(cars[car, LANE], actions[car], lanes)
         cars[car, LANE] = lane
         for other in range(car):
             collided |= (cars[other, LANE] == lane) & (cars[other, POSITION] == cars[car, POSITION])

@@ -13,7 +13,7 @@ from gamespec.jit import inlined, kernel, subroutine
 from gamespec.kinds.packing import Buffers, Packing
 from gamespec.origin import Origin
 from gamespec.relabelling import Relabelling
-from gamespec.road import accelerate, advance, steer
+from gamespec.road import accelerate, advance, lane_after, steer
 from gamespec.road_layout import ACTIONS, CAR_FEATURES, LANE, LEFT, POSITION, RIGHT, SPEED, STAY, Road
 from gamespec.spec.reading import Reading
 from gamespec.step_rule import END, Header, Labels, Outcomes
@@ -47,6 +47,7 @@ class RingRule:
             self.packing.stride.reshape(count, 3),
             np.empty((2, count, 3), dtype=np.int64),
             np.empty(count, dtype=np.int64),
+            np.empty(len(ACTIONS) ** count, dtype=np.int64),
         )
         spare = 2**count if road.slowdown else 1
         return self.packing.collect(fill, len(keys), spare, self.header, self.reading.limits)
@@ -143,6 +144,7 @@ def _fill_rows(
     stride: Longs,
     scratch: Longs,
     actions: Longs,
+    firsts: Longs,  # [joint]: the first outcome of each row so far of the state in hand
     out: Buffers,
     row: int,
     size: int,
@@ -151,29 +153,39 @@ def _fill_rows(
     sizes, words, probability, _ = out
     count, planned, moved = len(actions), scratch[0], scratch[1]
     is_noisy = chance[1, 1] > 0
-    state, joint = divmod(row, len(sizes) // len(states))
+    joints = len(firsts)
+    state, joint = divmod(row, joints)
     for car in range(count - 1, -1, -1):
         joint, actions[car] = divmod(joint, 3)
     while row < len(sizes) and size + (1 << count if is_noisy else 1) <= len(probability):
+        first, twin = size, 0
         for car in range(count):
-            for feature in range(3):
-                planned[car, feature] = states[state, car, feature]
-        first = size
-        if steer(planned, actions, lanes):
-            _write_outcome(planned, collision_reward, 1.0, word, stride, out, size)
-            words[size, 0] = END
-            size += 1
-        elif is_noisy:
-            accelerate(planned, max_speeds, length)
-            for subset in range(1 << count):
-                likelihood = _slow_down(planned, subset, chance, moved)
-                if likelihood > 0:
-                    _write_outcome(moved, advance(moved, length), likelihood, word, stride, out, size)
-                    size += 1
+            lane = states[state, car, LANE]
+            twin = 3 * twin + (STAY if lane_after(lane, actions[car], lanes) == lane else actions[car])
+        joint = row - state * joints
+        firsts[joint] = first
+        if twin < joint:  # some car steers off the road, so an earlier row has the answer
+            for outcome in range(firsts[twin], firsts[twin + 1]):
+                _copy_outcome(out, outcome, size)
+                size += 1
         else:
-            accelerate(planned, max_speeds, length)
-            _write_outcome(planned, advance(planned, length), 1.0, word, stride, out, size)
-            size += 1
+            for car in range(count):
+                for feature in range(3):
+                    planned[car, feature] = states[state, car, feature]
+            if steer(planned, actions, lanes):
+                _write_outcome(planned, collision_reward, 1.0, word, stride, out, size)
+                words[size, 0] = END
+                size += 1
+            else:
+                accelerate(planned, max_speeds, length)
+                if not is_noisy:
+                    _write_outcome(planned, advance(planned, length), 1.0, word, stride, out, size)
+                    size += 1
+                for subset in range(1 << count if is_noisy else 0):
+                    likelihood = _slow_down(planned, subset, chance, moved)
+                    if likelihood > 0:
+                        _write_outcome(moved, advance(moved, length), likelihood, word, stride, out, size)
+                        size += 1
         sizes[row] = size - first
         row += 1
         car = count - 1
@@ -215,3 +227,12 @@ def _write_outcome(
                 current, value = current + 1, 0
             value += cars[car, feature] * stride[car, feature]
     out.words[outcome, current] = value
+
+
+@inlined
+def _copy_outcome(out: Buffers, source: int, outcome: int) -> None:
+    out.probability[outcome] = out.probability[source]
+    for word in range(out.words.shape[1]):
+        out.words[outcome, word] = out.words[source, word]
+    for car in range(out.reward.shape[1]):
+        out.reward[outcome, car] = out.reward[source, car]

@@ -69,7 +69,7 @@ def test_a_lone_car_reaches_the_free_flow_bound(settings):
 
 
 def test_sampling_follows_the_same_rule(monkeypatch):
-    for name in ("steer", "accelerate", "advance"):
+    for name in ("lane_after", "steer", "accelerate", "advance"):
         monkeypatch.setattr(road, name, getattr(road, name).py_func)
     spec = {
         "lanes": 2,

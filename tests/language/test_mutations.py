@@ -12,7 +12,7 @@ from gamespec.kinds import KINDS
 from gamespec.library import bundled_paths, starter
 from gamespec.limits import Limits
 
-SMALL = Limits(states=2000, outcomes=100_000, joint_actions=2000)
+SMALL = Limits(states=5000, outcomes=120_000, joint_actions=2000)
 SAMPLES = [*KINDS, "cake", "rare-temptation", "turkey", "overtake", "fishery", "soccer", "pricing"]
 JUNK = [
     *(
