@@ -4,11 +4,14 @@ Each block is the textbook one: maximise v subject to x A >= v, sum(x) = 1, x >=
 strategy as its dual. Games with a pure saddle point need no program, and equal games share a block.
 """
 
+from contextlib import suppress
+
 import cvxpy as cp
 import numpy as np
 from scipy.sparse import bsr_array
 
 from gamespec.array_types import Floats
+from gamespec.errors import ConvergenceError
 from gamespec.solvers.exact.linear_programs import maximise
 
 ENTRIES_PER_PROGRAM = 20_000
@@ -25,18 +28,23 @@ def solve_matrix_games(payoffs: Floats) -> tuple[Floats, Floats]:
     mixed = np.flatnonzero(upper - lower > 1e-14 * np.abs(payoffs).max(axis=(1, 2)))
     if len(mixed):
         shifted = payoffs[mixed] - lower[mixed, None, None]
-        unit = np.maximum((upper - lower)[mixed], 1e-6 * np.abs(shifted).max(axis=(1, 2)))
+        unit = np.maximum((upper - lower)[mixed], 1e-4 * np.abs(shifted).max(axis=(1, 2)))
         scaled = (shifted / unit[:, None, None]).reshape(len(mixed), -1)
         _, first, copy_of = np.unique(scaled.view(f"V{scaled[0].nbytes}")[:, 0], True, True)
-        distinct, batch = (
-            scaled[first].reshape(-1, rows, columns),
-            1 + ENTRIES_PER_PROGRAM // (rows * columns),
-        )
-        solved = [_solve_blocks(distinct[at : at + batch]) for at in range(0, len(distinct), batch)]
-        maximiser[mixed], minimiser[mixed] = (
-            np.concatenate(side)[copy_of] for side in zip(*solved, strict=True)
-        )
+        own, others = _solve_in_parts(scaled[first].reshape(-1, rows, columns))
+        maximiser[mixed], minimiser[mixed] = own[copy_of], others[copy_of]
     return maximiser, minimiser
+
+
+def _solve_in_parts(payoffs: Floats) -> tuple[Floats, Floats]:
+    """Halve a program that is large, or whose blocks differ too much in scale for HiGHS to finish it."""
+    if len(payoffs) == 1:
+        return _solve_blocks(payoffs)
+    if payoffs.size <= ENTRIES_PER_PROGRAM:
+        with suppress(ConvergenceError):
+            return _solve_blocks(payoffs)
+    first, second = map(_solve_in_parts, np.array_split(payoffs, 2))
+    return np.concatenate([first[0], second[0]]), np.concatenate([first[1], second[1]])
 
 
 def _solve_blocks(payoffs: Floats) -> tuple[Floats, Floats]:

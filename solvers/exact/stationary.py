@@ -113,7 +113,8 @@ class Stationary:
             response = Stationary(self.game, model, task, self.label, lambda _: self.report(sweeps))
             response.value[:] = self.value
             response.converge()
-            return np.minimum(self._ceiling, response.value, out=self._ceiling)
+            np.minimum(self._ceiling, response.value, out=self._ceiling)
+            return self._ceiling
         chain = self._chain(model)
         better, slow = solve_chain(chain, chain.reward, self.value, reduction if stalled < PATIENCE else 0.0)
         self._circulates = slow or (self._circulates and sweeps > 2)

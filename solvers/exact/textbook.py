@@ -145,7 +145,8 @@ class Textbook:
         chances = np.repeat(others, rows // others.size, axis=0).ravel()
         average = csr_array((chances, np.arange(rows), np.arange(0, rows + 1, width)))
         average.eliminate_zeros()
-        return Process(*(average @ part for part in contest))
+        reward, size = (np.asarray(average @ part) for part in (contest.reward, contest.size))
+        return Process(average @ contest.moves, reward, size)
 
     def _process(self, weights: Floats) -> Process:
         game = self.game

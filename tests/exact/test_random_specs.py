@@ -1,4 +1,4 @@
-"""The two methods on random specs. Grids and rings have long paths, many ties and states that settle early."""
+"""The two methods on random specs. Grids and rings have long paths, ties and states that settle early."""
 
 import numpy as np
 import pytest
