@@ -6,7 +6,6 @@ from gamespec.array_types import Floats
 from gamespec.game import Game
 from gamespec.results import Table, show_number
 
-_MOST_COLUMNS = 8  # of a payoff matrix
 _MOST_NAMES = 12  # in one list of actions or successors
 _ROWS_PER_STATE = 4
 
@@ -15,8 +14,9 @@ def draw_game(game: Game, most_states: int = 20) -> tuple[Table, ...]:
     """What the game is, then its payoff table, its map or road, or its state graph."""
     most_rows = _ROWS_PER_STATE * most_states
     if game.state_count == 1 and has_one_step(game):
-        is_matrix = game.player_count == 2 and game.action_counts[1] <= _MOST_COLUMNS
-        drawing = _payoff_matrix(game, most_rows) if is_matrix else _payoff_list(game, most_rows)
+        drawing = (
+            _payoff_matrix(game, most_states) if game.player_count == 2 else _payoff_list(game, most_rows)
+        )
     elif picture_of(game, int(game.start.argmax())):
         drawing = _board(game)
     elif game.row_count > most_rows and 1 < game.state_count <= most_states:
@@ -61,12 +61,15 @@ def _overview(game: Game) -> Table:
     return Table(f"{game.name} ({game.kind})", notes=tuple(filter(None, [*notes, " ".join(stage)])))
 
 
-def _payoff_matrix(game: Game, most_rows: int) -> Table:
+def _payoff_matrix(game: Game, most: int) -> Table:
     (row_player, column_player), (own, other) = game.players, game.actions
-    payoffs = game.expected_reward.reshape(len(own), len(other), 2)
-    rows = tuple((action, *map(show_rewards, payoffs[index])) for index, action in enumerate(own[:most_rows]))
-    notes = (f"Each cell is ({row_player}'s payoff, {column_player}'s).", *_cut(len(rows), len(own), "rows"))
-    return Table("Payoffs", (f"{row_player} \\ {column_player}", *other), rows, notes)
+    payoffs = game.expected_reward.reshape(len(own), len(other), 2)[:most, :most]
+    rows = tuple((action, *map(show_rewards, payoffs[index])) for index, action in enumerate(own[:most]))
+    notes = (
+        f"Each cell is ({row_player}'s payoff, {column_player}'s).",
+        *_cut(payoffs.size // 2, game.joint_count, "cells"),
+    )
+    return Table("Payoffs", (f"{row_player} \\ {column_player}", *other[:most]), rows, notes)
 
 
 def _payoff_list(game: Game, most_rows: int) -> Table:

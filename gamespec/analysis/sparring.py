@@ -8,12 +8,13 @@ from gamespec.analysis.seating import Learners, check_seeds, prepare_training
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.parallel import Progress, silent
+from gamespec.solvers.learners.guests import Guest
 from gamespec.solvers.learners.lineup import Entry
 from gamespec.solvers.learners.match import Match
-from gamespec.solvers.learners.protocol import Transition
+from gamespec.solvers.learners.protocol import Learner, LearnerFactory, Transition
 from gamespec.solvers.learners.team import Team
 from gamespec.solvers.learners.training import Training
-from gamespec.solvers.strategies import SeatStrategy, Strategy, TeamStrategy, layer_at
+from gamespec.solvers.strategies import SeatStrategy, TeamStrategy, layer_at
 
 
 @dataclass(frozen=True)
@@ -64,14 +65,11 @@ class Sparring:
         check_seeds(1, seed)
         training = prepare_training(game, learners, stages, limits)
         self.game, self.seat, self.labels, self._choose = game, seat, training.labels, choose
-        entries: dict[int, Entry] = {seat: lambda _: self}
-        for strategy in _frozen(training, seed, progress):
-            if isinstance(strategy, TeamStrategy):
-                others = tuple(member for member in strategy.seats if member != seat)
-                entries |= dict.fromkeys(others, replace(strategy, seats=others))
-            elif strategy.seat != seat:
-                entries[strategy.seat] = strategy
-        lineup = [entries[index] for index in range(game.player_count)]
+        lineup = _trained(training, seed, progress)
+        if isinstance(team := lineup[seat], TeamStrategy):
+            without = replace(team, seats=tuple(member for member in team.seats if member != seat))
+            lineup = [without if entry is team else entry for entry in lineup]
+        lineup[seat] = lambda _: self
         self._match = Match(game, lineup, stages=training.stages, seed=seed, run=1, limits=limits)
         self._teams = self._match.parts(Team)
 
@@ -115,10 +113,23 @@ class Sparring:
         return tuple(Outcome(chance, *key, key == drawn) for key, chance in chances.items())
 
 
-def _frozen(training: Training, seed: int, progress: Progress) -> tuple[Strategy, ...]:
-    fixed = [entry for entry in training.entries if isinstance(entry, SeatStrategy | TeamStrategy)]
-    if len(fixed) == len(training.entries):
-        return tuple(dict.fromkeys(fixed))
+def _trained(training: Training, seed: int, progress: Progress) -> list[Entry]:
+    """Each seat's entry after training. A Python learner with no `policy` to freeze plays on as it is."""
+    entries = list(training.entries)
+    if all(isinstance(entry, SeatStrategy | TeamStrategy) for entry in entries):
+        return entries
     match = training.match(seed, 0)
     match.play(training.stages, lambda: progress(f"Training {training.title}", match.stage, training.stages))
-    return match.freeze()
+    for seats, agent in match.agents.items():
+        entry: Entry
+        if isinstance(agent, Guest) and not hasattr(agent.learner, "policy"):
+            entry = _same(agent.learner)
+        else:
+            entry = agent.freeze(match.stage)
+        for seat in seats:
+            entries[seat] = entry
+    return entries
+
+
+def _same(learner: Learner) -> LearnerFactory:
+    return lambda _: learner

@@ -64,6 +64,11 @@ def test_a_class_of_ones_own_takes_a_seat(own_learners):
     assert "thinking" in finished.err
 
 
+def test_one_can_play_against_a_class_that_cannot_be_frozen(own_learners):
+    finished = gamespec("play ipd -l mine/random.py:Grudge --stages 5 --json", typed="c\n")
+    assert finished.json["steps"][0]["actions"] == ["cooperate", "defect"]
+
+
 @pytest.mark.parametrize(
     ("learner", "words"),
     [

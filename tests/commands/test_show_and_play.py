@@ -34,6 +34,8 @@ def test_a_payoff_table_has_the_row_player_first():
     _, payoffs = draw_game(load("game.yaml"))
     assert payoffs.columns == ("R \\ C", "x", "y", "z")
     assert payoffs.rows[1] == ("upper", "(0, 0)", "(0, 2)", "(-1, -2)")
+    _, corner = draw_game(load("game.yaml"), most_states=1)
+    assert (corner.rows, corner.notes[-1]) == ((("up", "(4, 0)"),), "These are 1 of 6 cells.")
 
 
 def test_a_long_payoff_list_says_that_it_is_cut():
