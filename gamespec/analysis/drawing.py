@@ -7,6 +7,7 @@ from gamespec.game import Game
 from gamespec.results import Table, show_number
 
 _MOST_NAMES = 12  # in one list of actions or successors
+_MOST_CHANCES = 5
 _ROWS_PER_STATE = 4
 
 
@@ -123,7 +124,7 @@ def _lottery(game: Game, chances: Floats) -> str:
     states = np.flatnonzero(chances).tolist()
     if len(states) == 1:
         return game.state_name(states[0])
-    shown = [f"{game.state_name(state)} ({chances[state]:.4g})" for state in states[:_MOST_NAMES]]
+    shown = [f"{game.state_name(state)} ({chances[state]:.4g})" for state in states[:_MOST_CHANCES]]
     return _some(shown, len(states), " | ")
 
 

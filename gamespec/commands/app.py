@@ -38,8 +38,10 @@ _GRACE_SECONDS = 3.0
 def main() -> NoReturn:
     """The entry point of a process."""
     gc.set_threshold(50_000)  # imports make many objects and little garbage
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdin", "stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # closed by the caller
+            setattr(sys, name, io.StringIO())
+        elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     interrupted = _watch_for_interrupt()
     try:
