@@ -4,6 +4,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gamespec.results import Displayed as _Displayed
+
 if TYPE_CHECKING:
     from gamespec.analysis.auditing import audit as audit
     from gamespec.analysis.comparison import compare as compare
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
     from gamespec.limits import Limits as Limits
     from gamespec.loading import load as load
     from gamespec.loading import loads as loads
+    from gamespec.reports.exporting import plot as plot
+    from gamespec.reports.exporting import save_curves as save_curves
+    from gamespec.reports.exporting import save_figures as save_figures
+    from gamespec.reports.page import report as report
     from gamespec.solvers.learners.protocol import Seat as Seat
     from gamespec.solvers.learners.protocol import Transition as Transition
 
@@ -33,6 +39,10 @@ if not Path(__file__).with_name("solvers").is_dir():
 
 # Names load on first use, so that `import gamespec` pulls in nothing heavy.
 _HOMES = {
+    "report": "reports.page",
+    "plot": "reports.exporting",
+    "save_curves": "reports.exporting",
+    "save_figures": "reports.exporting",
     "compare": "analysis.comparison",
     "audit": "analysis.auditing",
     "open_results": "experiments.running",
@@ -53,6 +63,8 @@ _HOMES = {
     "load": "loading",
     "loads": "loading",
 }
+
+_Displayed.draw = lambda shown: import_module("gamespec.reports.notebook").notebook_html(shown)
 
 
 def __getattr__(name: str) -> Any:

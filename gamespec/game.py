@@ -12,6 +12,7 @@ from gamespec.array_types import Floats, Ints
 from gamespec.expectation import Expectation
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.origin import Origin
+from gamespec.results import Displayed
 
 
 def default_players(count: int) -> tuple[str, ...]:
@@ -20,7 +21,7 @@ def default_players(count: int) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Game:
+class Game(Displayed):
     """A finite Markov game over its reachable states. Every array is read-only and C-contiguous.
 
     Joint actions are numbered with the last player's action changing fastest. Row

@@ -1,10 +1,16 @@
 """What all results share: plain tables for any display, JSON, and records for pandas."""
 
+import html
 import math
+import re
+import unicodedata
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from html import escape
-from typing import Any
+from typing import Any, ClassVar
+
+_UNSAFE = ("Cc", "Cs", "Zl", "Zp")
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069\ufffe\uffff]")  # and the two that XML forbids
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,10 @@ class Table:
     picture: str = ""  # lines for a fixed-width font, such as a map
 
     def html(self) -> str:
+        def escape(text: str) -> str:
+            safe = html.escape("\n".join(map(printable, text.split("\n"))))
+            return safe.replace("$", "<span>$</span>")  # or Jupyter would typeset $x$
+
         def line(tag: str, cells: tuple[str, ...]) -> str:
             return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
@@ -28,7 +38,16 @@ class Table:
         return f"<h3>{escape(self.title)}</h3>{picture}{grid if self.rows else ''}{notes}"
 
 
-class Result(ABC):
+class Displayed:
+    """Something that Jupyter shows. The package sets `draw`, so that nothing here depends on the reports."""
+
+    draw: ClassVar[Callable[[Any], str]]
+
+    def _repr_html_(self) -> str:
+        return Displayed.draw(self)
+
+
+class Result(Displayed, ABC):
     @abstractmethod
     def tables(self) -> tuple[Table, ...]:
         """The result as a person reads it."""
@@ -41,8 +60,15 @@ class Result(ABC):
     def records(self) -> list[dict[str, Any]]:
         """Flat rows, for `pandas.DataFrame(result.records())`."""
 
-    def _repr_html_(self) -> str:
-        return "".join(table.html() for table in self.tables())
+
+def printable(text: str) -> str:
+    """One line, with each character that could steer a terminal or break a file spelt out, as in \\x1b."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in _UNSAFE or _REORDERING.match(char) else char
+        for char in text
+    )
 
 
 def show_number(value: float | None, digits: int = 6) -> str:

@@ -80,6 +80,7 @@ class Audit(Result):
     notes: tuple[str, ...]
     diagnostics: Diagnostics | None
     strategies: tuple[Strategy, ...] = field(repr=False, compare=False)  # frozen, of run 0
+    solution: Solution = field(repr=False, compare=False)
 
     @property
     def failed_seeds(self) -> tuple[int, ...]:
@@ -282,6 +283,7 @@ class Auditor:
             notes=(*lineup_notes(training), *self._notes()),
             diagnostics=self._diagnosis.summarise(snapshots) if self._diagnosis else None,
             strategies=self._first,
+            solution=self._solution,
         )
 
     def _difference(self, first: Floats, second: Floats) -> Floats:

@@ -60,7 +60,7 @@ class Comparison(Result):
         return (
             self._exact_table(),
             *([Table("Warnings", notes=warnings)] if warnings else ()),
-            self._returns_table(),
+            self.returns_table(),
             *learned,
             Table("Conclusion", notes=self.conclusion),
         )
@@ -104,7 +104,7 @@ class Comparison(Result):
             f"{game.name} is {self.verdict}, with {size}. Exact values per stage:", table.columns, rows
         )
 
-    def _returns_table(self) -> Table:
+    def returns_table(self) -> Table:
         rows = [
             {
                 "learner": player.learner,

@@ -41,6 +41,8 @@ class Learning(Result):
     players: tuple[PlayerLearning, ...]
     notes: tuple[str, ...]
     runs: tuple[Run, ...] = field(repr=False, compare=False)
+    solution: Solution | None = field(default=None, repr=False, compare=False)
+    training: Training | None = field(default=None, repr=False, compare=False)  # a replay repeats run 0
 
     def curves(self) -> Iterator[dict[str, Any]]:
         """Tidy learning curves: for each player and bin of stages, the mean over seeds and its interval."""
@@ -155,6 +157,8 @@ def summarise(training: Training, runs: tuple[Run, ...], seed: int, solution: So
         players=summarise_players(training.game.players, training.labels, runs, exact),
         notes=lineup_notes(training),
         runs=runs,
+        solution=solution,
+        training=training,
     )
 
 

@@ -1,11 +1,13 @@
 """`gamespec audit`"""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from gamespec.commands.learners import LearnerNames, seated
 from gamespec.commands.options import (
+    Force,
     GameName,
     Json,
     LimitSettings,
@@ -18,6 +20,7 @@ from gamespec.commands.options import (
 )
 from gamespec.commands.output import CHECK_FAILED, print_result
 from gamespec.commands.progress import working
+from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 
 
 def _share(text: str | float) -> float:
@@ -47,12 +50,18 @@ def command(
     seed: Seed = 0,
     tolerance: Tolerance = 0.01,
     diagnose: Diagnose = False,
+    report: ReportFile = None,
+    figures: FigureFolder = None,
+    formats: Formats = None,
+    csv: CsvFile = None,
+    force: Force = False,
     settings: Settings = None,
     limit: LimitSettings = None,
     as_json: Json = False,
 ) -> None:
     """Train, freeze, and find each seat's best deviation."""
     limits = read_limits(limit)
+    outputs = check_outputs(game, report, figures, formats, csv, force)
     with working() as progress, seated(learner) as learners:
         loaded = load_game(game, settings, limits, progress)
         from gamespec.analysis.auditing import audit
@@ -64,10 +73,11 @@ def command(
             stages=stages,
             seed=seed,
             tolerance=tolerance,
-            diagnose=diagnose,
+            diagnose=diagnose or bool(outputs),
             limits=limits,
             progress=progress,
         )
-    print_result(found, as_json)
+    print_result(found if diagnose else replace(found, diagnostics=None), as_json)
+    outputs.write(found)
     if not found.ok:
         raise typer.Exit(CHECK_FAILED)

@@ -1,6 +1,7 @@
 """`gamespec compare`"""
 
 from gamespec.commands.options import (
+    Force,
     GameName,
     Json,
     LimitSettings,
@@ -13,6 +14,7 @@ from gamespec.commands.options import (
 )
 from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
+from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 
 
 def command(
@@ -20,15 +22,22 @@ def command(
     seeds: Seeds = 20,
     stages: Stages = None,
     seed: Seed = 0,
+    report: ReportFile = None,
+    figures: FigureFolder = None,
+    formats: Formats = None,
+    csv: CsvFile = None,
+    force: Force = False,
     settings: Settings = None,
     limit: LimitSettings = None,
     as_json: Json = False,
 ) -> None:
     """Verify, solve, train and audit: learned against exact."""
     limits = read_limits(limit)
+    outputs = check_outputs(game, report, figures, formats, csv, force)
     with working() as progress:
         loaded = load_game(game, settings, limits, progress)
         from gamespec.analysis.comparison import compare
 
         comparison = compare(loaded, seeds=seeds, stages=stages, seed=seed, limits=limits, progress=progress)
     print_result(comparison, as_json)
+    outputs.write(comparison)

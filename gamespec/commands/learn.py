@@ -2,6 +2,7 @@
 
 from gamespec.commands.learners import LearnerNames, seated
 from gamespec.commands.options import (
+    Force,
     GameName,
     Json,
     LimitSettings,
@@ -14,6 +15,7 @@ from gamespec.commands.options import (
 )
 from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
+from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 
 
 def command(
@@ -22,12 +24,18 @@ def command(
     seeds: Seeds = 20,
     stages: Stages = None,
     seed: Seed = 0,
+    report: ReportFile = None,
+    figures: FigureFolder = None,
+    formats: Formats = None,
+    csv: CsvFile = None,
+    force: Force = False,
     settings: Settings = None,
     limit: LimitSettings = None,
     as_json: Json = False,
 ) -> None:
     """Train one line-up of learners, beside the exact values."""
     limits = read_limits(limit)
+    outputs = check_outputs(game, report, figures, formats, csv, force)
     with working() as progress, seated(learner) as learners:
         loaded = load_game(game, settings, limits, progress)
         from gamespec.analysis.learning import learn
@@ -36,3 +44,4 @@ def command(
             loaded, learners, seeds=seeds, stages=stages, seed=seed, limits=limits, progress=progress
         )
     print_result(learning, as_json)
+    outputs.write(learning)

@@ -13,10 +13,10 @@ from typing import Any, TextIO
 import typer
 from rich.cells import cell_len
 
-from gamespec.commands.text import paragraph, printable, table_lines
+from gamespec.commands.text import paragraph, table_lines
 from gamespec.errors import Location, Problem
 from gamespec.limits import DEFAULT_LIMITS
-from gamespec.results import Result, Table
+from gamespec.results import Result, Table, printable
 
 CHECK_FAILED = 1
 BAD_INPUT = 2

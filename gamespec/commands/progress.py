@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
-from gamespec.commands.text import printable
 from gamespec.parallel import Progress
+from gamespec.results import printable
 
 BAR_AFTER = 1.0  # seconds; a quick job shows nothing
 LINE_EVERY = 10.0

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from gamespec.commands.options import Json, LimitSettings, Settings, read_limits, read_pairs
+from gamespec.commands.options import Force, Json, LimitSettings, Settings, read_limits, read_pairs
 from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
+from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, not on local cores.")
@@ -23,12 +24,18 @@ def command(
         typer.Option("--output", "-o", metavar="FOLDER", help="Where runs are saved. Default: FILE-results."),
     ] = None,
     scheduler: Scheduler = None,
+    report: ReportFile = None,
+    figures: FigureFolder = None,
+    formats: Formats = None,
+    csv: CsvFile = None,
+    force: Force = False,
     settings: Settings = None,
     limit: LimitSettings = None,
     as_json: Json = False,
 ) -> None:
     """Run or resume an experiment file."""
     limits, params = read_limits(limit), read_pairs(settings)
+    outputs = check_outputs(str(file), report, figures, formats, csv, force)
     with working() as progress:
         from gamespec.experiments.running import open_results, run_experiment
 
@@ -39,3 +46,4 @@ def command(
                 file, output, scheduler=scheduler, params=params, limits=limits, progress=progress
             )
     print_result(result, as_json)
+    outputs.write(result)

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from gamespec.commands.options import GameName, Json, LimitSettings, Settings, load_game, read_limits
+from gamespec.commands.options import Force, GameName, Json, LimitSettings, Settings, load_game, read_limits
 from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
+from gamespec.commands.reporting import FigureFolder, Formats, ReportFile, check_outputs
 
 
 def command(
@@ -14,15 +15,21 @@ def command(
     method: Annotated[
         str, typer.Option(metavar="tuned|lp", help="lp is a slower second opinion, through cvxpy.")
     ] = "tuned",
+    report: ReportFile = None,
+    figures: FigureFolder = None,
+    formats: Formats = None,
+    force: Force = False,
     settings: Settings = None,
     limit: LimitSettings = None,
     as_json: Json = False,
 ) -> None:
     """Compute the exact egalitarian and minimax values, and K."""
     limits = read_limits(limit)
+    outputs = check_outputs(game, report, figures, formats, None, force)
     with working() as progress:
         loaded = load_game(game, settings, limits, progress)
         from gamespec.analysis.solving import solve
 
         solution = solve(loaded, method=method, limits=limits, progress=progress)
     print_result(solution, as_json)
+    outputs.write(solution)

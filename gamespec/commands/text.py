@@ -2,28 +2,15 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from gamespec.results import Table
+from gamespec.results import Table, printable
 
 _GAP = "  "
 _NARROWEST_TEXT = 16
 _NUMERIC = re.compile(r"(?:[-+\d.,e%±/()\[\] ]|to|infinite)*+")
-_UNSAFE = ("Cc", "Cs", "Zl", "Zp")
-_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """One line, with each character that could steer a terminal spelt out, as in \\x1b."""
-    if text.isprintable():
-        return text
-    return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in _UNSAFE or _REORDERING.match(char) else char
-        for char in text
-    )
 
 
 def paragraph(text: str, width: int | None) -> list[str]:

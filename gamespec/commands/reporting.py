@@ -1,0 +1,107 @@
+"""`--report`, `--figures` and `--csv`: checked before the work, and written after the result is printed."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gamespec.commands.output import say
+from gamespec.commands.progress import working
+from gamespec.commands.writing import check_output
+from gamespec.errors import InputError, Location, Problem
+from gamespec.reports.outputs import figure_files, figure_format, is_ours
+from gamespec.results import Result
+
+ReportFile = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", help="Also write a self-contained page.")
+]
+FigureFolder = Annotated[
+    Path | None, typer.Option("--figures", metavar="FOLDER", help="Also save each figure in this folder.")
+]
+Formats = Annotated[
+    list[str] | None,
+    typer.Option("--format", metavar="png|svg|pdf", help="Of the figures; png by default. Repeatable."),
+]
+CsvFile = Annotated[
+    Path | None, typer.Option("--csv", metavar="FILE", help="Also write the curves as tidy CSV.")
+]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    report: Path | None
+    figures: Path | None
+    formats: tuple[str, ...]
+    csv: Path | None
+    force: bool
+
+    def __bool__(self) -> bool:
+        return bool(self.report or self.figures or self.csv)
+
+    def write(self, result: Result) -> None:
+        if not self:
+            return
+        written = []
+        with working() as progress:
+            from gamespec.reports.contents import contents_of
+            from gamespec.reports.exporting import save_curves, save_figures
+
+            contents = contents_of(result)
+            if self.figures:  # first, since the other files may go in its folder
+                progress("Drawing the figures", 0, None)
+                count = len(save_figures(contents, self.figures, formats=self.formats, replace=self.force))
+                written.append(f"{count} figure{'s' * (count > 1)} in {self.figures}")
+            if self.csv:
+                save_curves(contents, self.csv)
+                written.append(str(self.csv))
+            if self.report:
+                progress("Drawing the report", 0, None)
+                from gamespec.reports.page import report
+
+                report(contents, self.report)
+                written.append(str(self.report))
+        say(f"Wrote {', '.join(written)}.", sys.stderr)
+
+
+def check_outputs(
+    source: str,
+    report: Path | None,
+    figures: Path | None,
+    formats: list[str] | None,
+    csv: Path | None,
+    force: bool,
+) -> Outputs:
+    """An earlier output is replaced, and any other file only with `force`."""
+    if formats and not figures:
+        raise InputError(Problem("--format is for saved figures", None, "Add --figures FOLDER."))
+    kinds = tuple(figure_format(kind) for given in formats or ["png"] for kind in given.split(","))
+    report, figures, csv = (path and Path(os.path.expanduser(path)) for path in (report, figures, csv))  # noqa: PTH111
+    named = [os.path.realpath(path) for path in (report, figures, csv) if path]
+    if len(set(named)) < len(named):
+        raise InputError(Problem("two outputs have the same name", None, "Give each its own."))
+    if report and report.suffix.lower() in (".pdf", ".png", ".svg", ".csv", ".md", ".json"):
+        advice = "Name it FILE.html. For figures, use --figures FOLDER --format pdf."
+        raise InputError(Problem("a report is an HTML page", Location(str(report)), advice))
+    if figures:
+        _check_folder(figures)
+    for path in (report, csv, *(figure_files(figures, kinds) if figures else ())):
+        if path and not (figures and path.parent == figures and not figures.exists()):
+            check_output(path, replace=force or is_ours(path), source=source)
+            _check_folder(path.parent)
+    return Outputs(report, figures, kinds, csv, force)
+
+
+def _check_folder(folder: Path) -> None:
+    """It need not exist, if it can be made."""
+    place = Location(str(folder))
+    try:
+        nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
+    except OSError as error:
+        raise InputError(Problem(f"cannot write: {error.strerror}", place)) from None
+    if not nearest.is_dir():
+        raise InputError(Problem(f"'{nearest.name}' is a file", place, "Name a folder."))
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(Problem("cannot write in this folder", place))

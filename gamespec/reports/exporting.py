@@ -1,0 +1,102 @@
+"""A result's figures, to show or to save, and its curves as CSV."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gamespec.errors import InputError, Location, Problem
+from gamespec.files import write_atomically
+from gamespec.reports.chart import Chart
+from gamespec.reports.contents import Contents, contents_of
+from gamespec.reports.outputs import figure_format, file_stem, is_ours
+from gamespec.results import Result, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+
+
+def plot(result: Result, *, columns: int | None = None) -> "Figure":
+    """A result's charts, as the panels of one matplotlib figure."""
+    from gamespec.reports.rendering import draw_charts
+
+    contents = contents_of(result)
+    if columns is not None and not (isinstance(columns, int) and columns > 0):
+        raise InputError(f"columns must be a whole number from 1, not {columns!r}")
+    return draw_charts(_some(contents, contents.charts), columns)
+
+
+def save_figures(
+    result: Result | Contents,
+    folder: str | os.PathLike[str],
+    *,
+    formats: str | Sequence[str] = "png",
+    replace: bool = False,
+) -> tuple[Path, ...]:
+    """Write each chart to a file of its own, as "png", "svg" or "pdf", and return the paths.
+
+    The folder is made if need be. Figures saved earlier are replaced, and other files only with `replace`.
+    """
+    from gamespec.reports.rendering import draw_charts, save_figure
+
+    kinds = dict.fromkeys(map(figure_format, [formats] if isinstance(formats, str) else formats))
+    contents = contents_of(result)
+    charts = _some(contents, (*contents.charts, *contents.timelines))
+    totals, seen, paths = Counter(chart.name for chart in charts), Counter[str](), []
+    for chart in charts:
+        seen[chart.name] += 1
+        number = f"-{seen[chart.name]}" if totals[chart.name] > 1 else ""
+        paths.append(
+            [Path(folder, f"{file_stem(contents.name)}-{chart.name}{number}.{kind}") for kind in kinds]
+        )
+    written = tuple(path for each in paths for path in each)
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        foreign = [path for path in written if path.exists() and not (replace or is_ours(path))]
+    except OSError as error:
+        raise InputError(Problem(f"cannot write: {error.strerror}", Location(os.fspath(folder)))) from None
+    if foreign:
+        advice = "Choose another folder, or pass replace=True."
+        raise InputError(*(Problem("this file exists", Location(str(path)), advice) for path in foreign))
+    for chart, files in zip(charts, paths, strict=True):
+        figure = draw_charts([chart])
+        for path in files:
+            save_figure(figure, path)
+    return written
+
+
+def save_curves(result: Result | Contents, path: str | os.PathLike[str]) -> None:
+    """Write the learning curves as tidy CSV: a row for each line-up, player and bin of stages.
+
+    An audit's curves are its diagnostics. A name that a spreadsheet would run gets an apostrophe first.
+    """
+    contents = contents_of(result)
+    rows = [row for learning in contents.learnings for row in learning.curves()]
+    rows = rows or (contents.diagnostics.records() if contents.diagnostics else [])
+    if not rows:
+        advice = "Those of learn, compare and run_experiment have, and of audit with diagnose=True."
+        raise InputError(Problem(f"this {type(contents.result).__name__} has no curves", None, advice))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(rows[0])
+    writer.writerows(map(_cell, row.values()) for row in rows)
+    with write_atomically(path) as stream:
+        stream.write(text.getvalue().encode())
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return "'" * bool(_FORMULA.match(value)) + printable(value)
+
+
+def _some(contents: Contents, charts: tuple[Chart, ...]) -> tuple[Chart, ...]:
+    if not charts:
+        raise InputError(f"this {type(contents.result).__name__} has nothing to plot")
+    return charts

@@ -1,0 +1,55 @@
+"""How each learner looks in every figure. The colours are Okabe and Ito's, and Paul Tol's muted ones.
+
+Each learner also has a marker of its own, so that no figure relies on colour alone.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+INK, GREY, FAINT = "#1c2330", "#667085", "#e4e7ec"
+OFFENCE_TINT, PUNISHMENT_TINT = "#fbe7b5", "#e9ddf0"
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str = ""
+    dashes: tuple[float, ...] = ()
+    hollow: bool = False
+
+
+EGALITARIAN = Look(INK, "*", (5, 2.5))
+MINIMAX = Look(GREY, "X", (1, 1.6))
+DEFECTION = Look(GREY, "P", (6, 2, 1, 2))
+
+_LEARNERS = {
+    "fcl": Look("#0072b2", "o"),
+    "q": Look("#d55e00", "s"),
+    "pg": Look("#009e73", "^"),
+    "fcl-planner": Look("#56b4e9", "D"),
+    "friend-q": Look("#332288", "D"),
+    "minimax-q": Look("#882255", "v"),
+    "fja": Look("#e69f00", "p"),
+    "pja": Look("#cc79a7", "v"),
+    "folk": Look("#332288", "h"),
+    "random": Look("#999933", "<"),
+    "always": Look("#aa4499", ">"),
+}
+_OWN_CLASSES = (Look("#e69f00", "d"), Look("#cc79a7", "H"), Look("#44aa99", "8"))
+_DASHES = ((), (4, 1.5), (1, 1.2), (6, 1.5, 1, 1.5), (9, 3), (3, 1.2, 1, 1.2, 1, 1.2))
+
+
+def look_of(learner: str) -> Look:
+    """Options, as in `q:epsilon=0.1`, change nothing."""
+    spare = _OWN_CLASSES[zlib.crc32(ascii(learner).encode()) % len(_OWN_CLASSES)]
+    return _LEARNERS.get(learner.partition(":")[0], spare)
+
+
+def looks_of(learners: Iterable[str]) -> Iterator[Look]:
+    """For the lines of one chart. Those that share a colour are told apart by their dashes."""
+    used: Counter[str] = Counter()
+    for look in map(look_of, learners):
+        repeat = used[look.colour]
+        used[look.colour] += 1
+        yield look._replace(dashes=_DASHES[repeat % len(_DASHES)], hollow=(repeat + repeat // 6) % 2 == 1)
