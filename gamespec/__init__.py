@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gamespec.interop.openspiel import from_openspiel as from_openspiel
     from gamespec.limits import Limits as Limits
     from gamespec.loading import load as load
+    from gamespec.loading import load_learnable as load_learnable
     from gamespec.loading import loads as loads
     from gamespec.reports.exporting import plot as plot
     from gamespec.reports.exporting import save_curves as save_curves
@@ -61,6 +62,7 @@ _HOMES = {
     "GamespecError": "errors",
     "Limits": "limits",
     "load": "loading",
+    "load_learnable": "loading",
     "loads": "loading",
 }
 

@@ -13,6 +13,7 @@ from gamespec.kinds import KINDS, import_kind
 from gamespec.library import bundled_paths
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.parallel import Progress, silent
+from gamespec.road_layout import LargeRing, road_of
 from gamespec.spec.definitions import read_params
 from gamespec.spec.document import Document, paused_collector, read_document
 from gamespec.spec.fields import describe
@@ -22,7 +23,7 @@ from gamespec.spec.validation import validate
 from gamespec.step_rule import StepRule
 
 SpecSource: TypeAlias = str | os.PathLike[str]
-GameSource: TypeAlias = SpecSource | Game
+GameSource: TypeAlias = SpecSource | Game | LargeRing
 
 
 def load(
@@ -38,10 +39,26 @@ def load(
 
     Params are numbers or text: `load("cake", n=5)`.
     """
+    game = load_learnable(source, limits=limits, params={**(params or {}), **named_params}, progress=progress)
+    if isinstance(game, LargeRing):
+        raise game.refusal
+    return game
+
+
+def load_learnable(
+    source: GameSource,
+    /,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    params: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+    **named_params: Any,
+) -> Game | LargeRing:
+    """As `load`, but a ring too large to compile comes back as it is, for `learn` and `compare`."""
     settings = {**(params or {}), **named_params}
-    if isinstance(source, Game):
+    if isinstance(source, Game | LargeRing):
         if settings:
-            raise InputError(Problem("a compiled game has no params to set", None, "Load its spec instead."))
+            raise InputError(Problem("a loaded game has no params to set", None, "Load its spec instead."))
         return source
     if isinstance(source, str) and source.startswith(OPENSPIEL_PREFIX):
         from gamespec.interop.openspiel import load_openspiel
@@ -49,7 +66,14 @@ def load(
         return load_openspiel(source, settings, limits, progress)
     if is_imported(source):
         return import_file(find_file(source), settings, limits)
-    return _compile(load_rule(source, limits=limits, params=settings), limits, progress)
+    rule = load_rule(source, limits=limits, params=settings)
+    try:
+        return _compile(rule, limits, progress)
+    except LimitError as error:
+        if (road := road_of(rule)) is None:
+            raise
+        refusal = LimitError(*error.problems)  # without the traceback, which holds the compiler's arrays
+        return LargeRing(name=rule.header.name, players=rule.header.players, road=road, refusal=refusal)
 
 
 def loads(

@@ -77,5 +77,9 @@ def show_number(value: float | None, digits: int = 6) -> str:
     return "infinite" if math.isinf(value) else f"{value + 0.0:.{digits}g}"
 
 
+def show_share(part: float, whole: float) -> str:
+    return f"{part / whole:.1%}" if whole > 0 else "-"
+
+
 def finite_or_none(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gamespec.errors import LimitError
 from gamespec.game import Game
 from gamespec.step_rule import StepRule
 
@@ -29,6 +30,11 @@ class Road:
         return len(self.max_speeds)
 
     @property
+    def full_view(self) -> int:
+        """The least view distance at which every car always sees every other."""
+        return max(self.lanes - 1, self.length // 2)
+
+    @property
     def start_speeds(self) -> tuple[int, ...]:
         return tuple(car[SPEED] for car in self.start) if self.start else (0,) * self.car_count
 
@@ -52,7 +58,37 @@ class Road:
         return float(max(earned[-1] + beyond, (earned[:-1] + weights * self.collision_reward).max()))
 
 
-def road_of(source: Game | StepRule) -> Road | None:
+@dataclass(frozen=True, kw_only=True)
+class LargeRing:
+    """A ring with too many states to compile. Cars with local views can still learn on it."""
+
+    name: str
+    players: tuple[str, ...]
+    road: Road
+    refusal: LimitError  # the compiler's
+
+    @property
+    def reason(self) -> str:
+        return self.refusal.problems[0].message
+
+    @property
+    def player_count(self) -> int:
+        return len(self.players)
+
+    @property
+    def actions(self) -> tuple[tuple[str, ...], ...]:
+        return (ACTIONS,) * self.player_count
+
+    @property
+    def horizon(self) -> int | None:
+        return self.road.horizon
+
+    @property
+    def discount(self) -> float:
+        return self.road.discount
+
+
+def road_of(source: Game | StepRule | LargeRing) -> Road | None:
     """The road of a ring, compiled or not. Any other game has none."""
     road = getattr(source.origin if isinstance(source, Game) else source, "road", None)
     return road if isinstance(road, Road) else None

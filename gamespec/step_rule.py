@@ -34,7 +34,7 @@ class Header:
 class Outcomes(NamedTuple):
     """What follows a batch of states: state by state, joint action by joint action."""
 
-    count: Ints  # [state * joint]
+    count: Ints  # type: ignore[assignment]  # [state * joint]
     next_key: Longs  # [outcome]
     probability: Floats  # [outcome], all positive
     reward: Floats  # [outcome, player]

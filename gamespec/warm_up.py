@@ -11,6 +11,9 @@ import numpy as np
 
 import gamespec.first_run
 from gamespec.game import Game
+from gamespec.library import starter
+from gamespec.limits import DEFAULT_LIMITS
+from gamespec.loading import loads
 
 
 def work(index: int, count: int) -> None:
@@ -46,8 +49,6 @@ def _solve() -> None:
 
 def _compile_each_kind() -> None:
     from gamespec.kinds import KINDS
-    from gamespec.library import starter
-    from gamespec.loading import loads
 
     for kind in KINDS:
         loads(starter(kind))
@@ -60,8 +61,21 @@ def _observe() -> None:
     view_tables(one_car, one_car, one_car, length=1, distance=0)
 
 
+def _drive() -> None:
+    from gamespec.solvers.learners.agents import Place
+    from gamespec.solvers.learners.driver_agent import DriverAgent
+    from gamespec.solvers.learners.options import ViewOptions
+    from gamespec.solvers.learners.row_table import grow
+    from gamespec.solvers.learners.world import setting_of
+
+    setting = setting_of(loads(starter("ring")), 1, DEFAULT_LIMITS)
+    car = DriverAgent(Place(setting, (0,), np.random.SeedSequence(0)), "pja", ViewOptions())
+    car.greedy_actions()
+    grow(car.driver.views, 1)
+
+
 # Two shares that take about as long as each other, and have few kernels in common.
 SHARES: tuple[tuple[Callable[[], None], ...], ...] = (
     (_check_symmetry_and_learn,),
-    (_solve, _compile_each_kind, _observe),
+    (_solve, _compile_each_kind, _observe, _drive),
 )

@@ -25,7 +25,7 @@ from gamespec.results import Result, Table, show_number
 from gamespec.solvers.exact.audit import best_deviation, long_run_returns
 from gamespec.solvers.exact.solution import PlayerSolution, Solution
 from gamespec.solvers.learners.match import Match
-from gamespec.solvers.learners.training import Run, Training
+from gamespec.solvers.learners.training import Run, Training, Watch
 from gamespec.solvers.strategies import SeatStrategy, Strategy, TeamStrategy
 
 TOLERANCE = 0.01
@@ -225,9 +225,16 @@ class Auditor:
         self._worst = [((-math.inf, 0), ())] * training.game.player_count
         self._lock = threading.Lock()
 
-    def train(self, seeds: int, seed: int, progress: Progress) -> tuple[Audit, tuple[Run, ...]]:
-        checkpoints = self._diagnosis.checkpoints if self._diagnosis else ()
-        runs = self._training.run_seeds(seeds, seed, self.watch, checkpoints, progress)
+    def train(
+        self, seeds: int, seed: int, progress: Progress, onlooker: Watch | None = None
+    ) -> tuple[Audit, tuple[Run, ...]]:
+        def watch(match: Match) -> _Look:
+            if onlooker:
+                onlooker(match)
+            return self.watch(match)
+
+        checkpoints = self._training.checkpoints if self._diagnosis else ()
+        runs = self._training.run_seeds(seeds, seed, watch, checkpoints, progress)
         return self.summarise([run.watched for run in runs], seed), runs
 
     def watch(self, match: Match) -> _Look:

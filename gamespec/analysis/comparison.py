@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from gamespec.analysis.auditing import Audit, Auditor
@@ -12,15 +13,19 @@ from gamespec.analysis.seating import check_seeds, prepare_training
 from gamespec.analysis.solving import solve
 from gamespec.analysis.statistics import mean_and_interval, show_interval
 from gamespec.analysis.verification import Verification, verify
+from gamespec.analysis.view_results import ViewSweep
+from gamespec.analysis.view_sweep import Recorder, affordable_seeds, sweep_views
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits
-from gamespec.loading import GameSource, as_game
+from gamespec.loading import GameSource, load_learnable
 from gamespec.parallel import Progress, silent
 from gamespec.results import Result, Table, show_number
+from gamespec.road_layout import LargeRing, road_of
 from gamespec.solvers.exact.solution import Solution
 from gamespec.solvers.strategies import Strategy
 
 SELFISH = ("q", "pg")
+DEFAULT_SEEDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +38,7 @@ class Comparison(Result):
     learnings: tuple[Learning, ...] = field(repr=False)
     audit: Audit = field(repr=False)
     diagnostics: Diagnostics = field(repr=False)
+    views: ViewSweep | None = field(default=None, repr=False)  # on a ring
     conclusion: tuple[str, ...]
 
     @property
@@ -60,13 +66,13 @@ class Comparison(Result):
         return (
             self._exact_table(),
             *([Table("Warnings", notes=warnings)] if warnings else ()),
-            self.returns_table(),
+            self.views.table() if self.views else self.returns_table(),
             *learned,
             Table("Conclusion", notes=self.conclusion),
         )
 
     def records(self) -> list[dict[str, Any]]:
-        """One row for each line-up, player and seed."""
+        """One row for each line-up, player and seed. On a ring, `views.records()` has the sweep."""
         return [record for learning in self.learnings for record in learning.records()]
 
     def to_dict(self) -> dict[str, Any]:
@@ -85,6 +91,7 @@ class Comparison(Result):
             "lineups": lineups,
             "audit": self.audit.to_dict(),
             "diagnostics": self.diagnostics.to_dict(),
+            "views": self.views and self.views.to_dict(),
             "warnings": list(map(str, self.verification.warnings)),
             "conclusion": " ".join(self.conclusion),
         }
@@ -132,23 +139,32 @@ class Comparison(Result):
 def compare(
     game: GameSource,
     *,
-    seeds: int = 20,
+    seeds: int | None = None,
     stages: int | None = None,
     seed: int = 0,
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
-) -> Comparison:
+) -> Comparison | ViewSweep:
     """Set what FCL, Q-learning and policy gradient earn against FCL beside the exact values, and audit FCL.
 
     A team game gets Friend-Q in FCL's place. Players who cannot take turns get only the selfish learners.
+    A ring gets Friend-Q and a sweep of view distances; one too large to compile gives just that sweep.
+    There are 20 seeds by default, or fewer on a ring where the sweep would take many minutes.
     """
-    check_seeds(seeds, seed)
-    game = as_game(game, limits, progress)
+    check_seeds(DEFAULT_SEEDS if seeds is None else seeds, seed)
+    game = load_learnable(game, limits=limits, progress=progress)
+    if seeds is None:
+        seeds = affordable_seeds(game, stages, DEFAULT_SEEDS) if road_of(game) else DEFAULT_SEEDS
+    sweep = partial(sweep_views, seeds=seeds, stages=stages, seed=seed, limits=limits, progress=progress)
+    if isinstance(game, LargeRing):
+        return sweep(game)
     game = replace(game, expect=None) if game.expect else game  # checking it would solve the game twice
     verification = verify(game, limits=limits, progress=progress)
     first, *rest = (prepare_training(game, lineup, stages, limits) for lineup in _lineups(verification))
     solution = solve(game, limits=limits, progress=progress)
-    audit, runs = Auditor(first, solution, diagnose=True).train(seeds, seed, progress)
+    friend = Recorder(first) if road_of(game) else None
+    audit, runs = Auditor(first, solution, diagnose=True).train(seeds, seed, progress, friend)
+    views = sweep(game, solution.players[0].egalitarian, friend) if friend else None
     learnings = [summarise(first, runs, seed, solution)]
     for training in rest:
         learnings.append(
@@ -162,14 +178,18 @@ def compare(
         learnings=tuple(learnings),
         audit=replace(audit, diagnostics=None),
         diagnostics=audit.diagnostics,
-        conclusion=conclude(verification, solution, learnings, audit, audit.diagnostics),
+        views=views,
+        conclusion=(
+            *conclude(verification, solution, learnings, audit, audit.diagnostics),
+            *(views.conclusion if views else ()),
+        ),
     )
 
 
 def _lineups(verification: Verification) -> list[list[str]]:
     game, alone = verification.game, [[learner] for learner in SELFISH]
     if game.is_team_game:
-        return [["friend-q"], *alone]
+        return [["friend-q"], *([] if road_of(game) else alone)]
     if verification.cycle is None:
         return alone
     return [["fcl"] * (game.player_count - 1) + [learner] for learner in ("fcl", *SELFISH)]

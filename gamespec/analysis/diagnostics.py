@@ -167,14 +167,10 @@ class Snapshot(NamedTuple):
 
 
 class Diagnosis:
-    """Takes snapshots of runs as they pause at `checkpoints`, and sums them up."""
+    """Takes snapshots of runs as they pause at their checkpoints, and sums them up."""
 
     def __init__(self, training: Training, solution: Solution) -> None:
         self._training, self._solution, self._game = training, solution, training.game
-        shares = np.append([0.002, 0.005, 0.01, 0.02], np.linspace(0.05, 1, 20))
-        self.checkpoints: list[int] = (
-            np.unique(np.maximum(1, np.rint(shares * training.stages))).astype(int).tolist()
-        )
         everyone = np.ones(self._game.player_count)
         self._welfare = weighted_model(self._game, everyone)
         self._best, self._best_plan = Tuned(self._game, training.limits).best_values(everyone)

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from gamespec.analysis.seating import Learners, check_seeds, parse_learners, prepare_training
+from gamespec.analysis.seating import Learners, check_seeds, parse_learners, prepare_any
 from gamespec.analysis.solving import solve
 from gamespec.analysis.statistics import mean_and_interval, mean_and_margin, show_interval
 from gamespec.limits import DEFAULT_LIMITS, Limits
-from gamespec.loading import GameSource, as_game
+from gamespec.loading import GameSource, load_learnable
 from gamespec.parallel import Progress, silent
-from gamespec.results import Result, Table, finite_or_none, show_number
+from gamespec.results import Result, Table, finite_or_none, show_number, show_share
+from gamespec.road_layout import LargeRing
 from gamespec.solvers.exact.solution import Solution
 from gamespec.solvers.learners.lineup import seats_outside_punishers
-from gamespec.solvers.learners.training import Run, Training
+from gamespec.solvers.learners.training import AnyTraining, Run
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,10 @@ class Learning(Result):
     seed: int
     players: tuple[PlayerLearning, ...]
     notes: tuple[str, ...]
+    free_flow: float | None = None  # on a ring too large to solve: an upper bound on any return
     runs: tuple[Run, ...] = field(repr=False, compare=False)
     solution: Solution | None = field(default=None, repr=False, compare=False)
-    training: Training | None = field(default=None, repr=False, compare=False)  # a replay repeats run 0
+    training: AnyTraining | None = field(default=None, repr=False, compare=False)  # a replay repeats run 0
 
     def curves(self) -> Iterator[dict[str, Any]]:
         """Tidy learning curves: for each player and bin of stages, the mean over seeds and its interval."""
@@ -66,8 +68,9 @@ class Learning(Result):
                 }
 
     def tables(self) -> tuple[Table, ...]:
+        columns: tuple[str, ...]
         columns = ("player", "learner", "return", "95% interval", "egalitarian", "minimax", "punished")
-        rows = tuple(
+        rows: tuple[tuple[str, ...], ...] = tuple(
             (
                 player.name,
                 player.learner,
@@ -79,6 +82,12 @@ class Learning(Result):
             )
             for player in self.players
         )
+        if self.free_flow is not None:
+            columns = (*columns[:4], "free-flow bound", "share")
+            rows = tuple(
+                (*row[:4], show_number(self.free_flow, 4), show_share(player.mean_return, self.free_flow))
+                for row, player in zip(rows, self.players, strict=True)
+            )
         return (Table(f"{self.lineup} in {self.game}", columns, rows, (self.method, *self.notes)),)
 
     @property
@@ -114,6 +123,7 @@ class Learning(Result):
                 vars(player) | {"ci95": player.ci95 and list(player.ci95), "by_seed": list(player.by_seed)}
                 for player in self.players
             ],
+            "free_flow": self.free_flow,
             "notes": list(self.notes),
         }
 
@@ -135,19 +145,21 @@ def learn(
     """
     check_seeds(seeds, seed)
     parse_learners(learners)  # a misspelt name should not wait for a large game to compile
-    game = as_game(game, limits=limits)
-    training = prepare_training(game, learners, stages, limits)
-    solution = solve(game, limits=limits, progress=progress)
+    game = load_learnable(game, limits=limits, progress=progress)
+    training = prepare_any(game, learners, stages, limits)
+    solution = None if isinstance(game, LargeRing) else solve(game, limits=limits, progress=progress)
     return summarise(training, training.run_seeds(seeds, seed, progress=progress), seed, solution)
 
 
-def lineup_notes(training: Training) -> tuple[str, ...]:
+def lineup_notes(training: AnyTraining) -> tuple[str, ...]:
     if (outside := seats_outside_punishers(training.entries)) > 1:
         return (f"{outside} seats are outside the punishing team. Its guarantee covers only one.",)
+    if isinstance(training.game, LargeRing):
+        return (f"There are no exact values: {training.game.reason}.",)
     return ()
 
 
-def summarise(training: Training, runs: tuple[Run, ...], seed: int, solution: Solution | None) -> Learning:
+def summarise(training: AnyTraining, runs: tuple[Run, ...], seed: int, solution: Solution | None) -> Learning:
     exact = [(player.egalitarian, player.minimax) for player in solution.players] if solution else None
     return Learning(
         game=training.game.name,
@@ -156,6 +168,7 @@ def summarise(training: Training, runs: tuple[Run, ...], seed: int, solution: So
         seed=seed,
         players=summarise_players(training.game.players, training.labels, runs, exact),
         notes=lineup_notes(training),
+        free_flow=training.game.road.free_flow_return if isinstance(training.game, LargeRing) else None,
         runs=runs,
         solution=solution,
         training=training,

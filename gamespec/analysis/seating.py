@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from gamespec.errors import InputError, Problem
+from gamespec.errors import InputError, LimitError, Problem
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.relabelling import Relabelling
+from gamespec.road_layout import LargeRing, road_of
 from gamespec.solvers.learners.budget import default_stages
-from gamespec.solvers.learners.lineup import NEEDS_CYCLE, Entry, fixed_strategy, group_seats
+from gamespec.solvers.learners.lineup import NEEDS_CYCLE, NEEDS_ROAD, Entry, fixed_strategy, group_seats
 from gamespec.solvers.learners.options import BuiltIn, parse_learner
 from gamespec.solvers.learners.protocol import LearnerFactory
-from gamespec.solvers.learners.training import Training
+from gamespec.solvers.learners.training import AnyTraining, Training
+from gamespec.solvers.learners.view_budget import view_stages
+from gamespec.solvers.strategies import SeatStrategy, TeamStrategy
 from gamespec.symmetry.search import find_cycle
 
 Learners: TypeAlias = str | LearnerFactory | Sequence[str | LearnerFactory]
 """One learner for every seat, or one for each."""
+
+_FIXED = ("random", "always")
 
 
 def check_count(name: str, value: object, least: int, most: int) -> None:
@@ -49,9 +54,9 @@ def parse_learners(learners: Learners) -> list[BuiltIn | LearnerFactory]:
     return parsed
 
 
-def prepare_training(
-    game: Game, learners: Learners, stages: int | None = None, limits: Limits = DEFAULT_LIMITS
-) -> Training:
+def _fill_seats(
+    game: Game | LargeRing, learners: Learners, stages: int | None
+) -> list[BuiltIn | LearnerFactory]:
     parsed = parse_learners(learners)
     if len(parsed) == 1:
         parsed *= game.player_count
@@ -60,7 +65,37 @@ def prepare_training(
         raise InputError(Problem(message, None, "Name one for each seat, or one for all."))
     if stages is not None:
         check_count("stages", stages, 1, 10**12)
+    return parsed
 
+
+def prepare_any(
+    game: Game | LargeRing, learners: Learners, stages: int | None = None, limits: Limits = DEFAULT_LIMITS
+) -> AnyTraining:
+    if isinstance(game, Game):
+        return prepare_training(game, learners, stages, limits)
+    parsed = _fill_seats(game, learners, stages)
+    entries: list[Entry] = []
+    for seat, learner in enumerate(parsed):
+        if not isinstance(learner, BuiltIn) or learner.name not in (*NEEDS_ROAD, *_FIXED):
+            message = f"{_label(learner)} needs every state to be listed, but {game.reason}"
+            advice = "Use local views, as in -l pja:d=2 or -l fja:d=2. `random` and `always` also work."
+            raise LimitError(Problem(message, game.refusal.problems[0].location, advice))
+        entries.append(
+            fixed_strategy(learner, seat, game.actions[seat]) if learner.name in _FIXED else learner
+        )
+    return AnyTraining(
+        game=game,
+        entries=tuple(entries),
+        labels=tuple(map(_label, parsed)),
+        stages=view_stages(game) if stages is None else int(stages),
+        limits=limits,
+    )
+
+
+def prepare_training(
+    game: Game, learners: Learners, stages: int | None = None, limits: Limits = DEFAULT_LIMITS
+) -> Training:
+    parsed = _fill_seats(game, learners, stages)
     entries: list[Entry] = list(parsed)
     cycle = None
     for seats in group_seats(parsed):
@@ -69,7 +104,10 @@ def prepare_training(
             continue
         if learner.name in NEEDS_CYCLE:
             cycle = _cycle_for(learner.name, game, limits)
-        elif learner.name in ("random", "always"):
+        elif learner.name in NEEDS_ROAD and road_of(game) is None:
+            message = f"{learner.name} learns from a car's view of the road, and {game.name} is not a ring"
+            raise InputError(Problem(message, None, "friend-q is the same learner with the full state."))
+        elif learner.name in _FIXED:
             entries[seats[0]] = fixed_strategy(learner, seats[0], game.actions[seats[0]])
         elif learner.name == "folk":
             from gamespec.analysis.solving import solve
@@ -81,10 +119,17 @@ def prepare_training(
         game=game,
         entries=tuple(entries),
         labels=tuple(map(_label, parsed)),
-        stages=default_stages(game) if stages is None else int(stages),
+        stages=_default_stages(game, entries) if stages is None else int(stages),
         cycle=cycle,
         limits=limits,
     )
+
+
+def _default_stages(game: Game, entries: Sequence[Entry]) -> int:
+    """Views are fewer than states, so a line-up in which only they are learned needs fewer stages."""
+    learning = [entry for entry in entries if not isinstance(entry, SeatStrategy | TeamStrategy)]
+    by_views = learning and all(isinstance(each, BuiltIn) and each.name in NEEDS_ROAD for each in learning)
+    return view_stages(game) if by_views else default_stages(game)
 
 
 def _label(learner: BuiltIn | LearnerFactory) -> str:

@@ -1,15 +1,18 @@
 """`gamespec compare`"""
 
+from typing import Annotated
+
+import typer
+
 from gamespec.commands.options import (
     Force,
     GameName,
     Json,
     LimitSettings,
     Seed,
-    Seeds,
     Settings,
     Stages,
-    load_game,
+    load_for_learning,
     read_limits,
 )
 from gamespec.commands.output import print_result
@@ -19,7 +22,10 @@ from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFi
 
 def command(
     game: GameName,
-    seeds: Seeds = 20,
+    seeds: Annotated[
+        int | None,
+        typer.Option("--seeds", metavar="N", help="How many independent runs: 20, or fewer on a large ring."),
+    ] = None,
     stages: Stages = None,
     seed: Seed = 0,
     report: ReportFile = None,
@@ -35,7 +41,7 @@ def command(
     limits = read_limits(limit)
     outputs = check_outputs(game, report, figures, formats, csv, force)
     with working() as progress:
-        loaded = load_game(game, settings, limits, progress)
+        loaded = load_for_learning(game, settings, limits, progress)
         from gamespec.analysis.comparison import compare
 
         comparison = compare(loaded, seeds=seeds, stages=stages, seed=seed, limits=limits, progress=progress)

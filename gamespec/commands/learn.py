@@ -10,7 +10,7 @@ from gamespec.commands.options import (
     Seeds,
     Settings,
     Stages,
-    load_game,
+    load_for_learning,
     read_limits,
 )
 from gamespec.commands.output import print_result
@@ -37,7 +37,7 @@ def command(
     limits = read_limits(limit)
     outputs = check_outputs(game, report, figures, formats, csv, force)
     with working() as progress, seated(learner) as learners:
-        loaded = load_game(game, settings, limits, progress)
+        loaded = load_for_learning(game, settings, limits, progress)
         from gamespec.analysis.learning import learn
 
         learning = learn(

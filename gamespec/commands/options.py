@@ -12,6 +12,7 @@ from gamespec.parallel import Progress
 
 if TYPE_CHECKING:
     from gamespec.game import Game
+    from gamespec.road_layout import LargeRing
 
 GameName = Annotated[
     str,
@@ -91,3 +92,11 @@ def load_game(source: str, settings: list[str] | None, limits: Limits, progress:
     from gamespec.loading import load
 
     return load(source, limits=limits, params=read_pairs(settings), progress=progress)
+
+
+def load_for_learning(
+    source: str, settings: list[str] | None, limits: Limits, progress: Progress
+) -> "Game | LargeRing":
+    from gamespec.loading import load_learnable
+
+    return load_learnable(source, limits=limits, params=read_pairs(settings), progress=progress)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import gamespec
-from gamespec.analysis.seating import prepare_training
+from gamespec.analysis.seating import prepare_any
 from gamespec.errors import InputError, Problem
 from gamespec.experiments.definition import Experiment, Variant
 from gamespec.experiments.jobs import Case, GameCopy, fingerprint
@@ -13,8 +13,9 @@ from gamespec.game import Game
 from gamespec.interop.importing import OPENSPIEL_PREFIX
 from gamespec.library import bundled_paths
 from gamespec.limits import Limits
-from gamespec.loading import find_file, load
+from gamespec.loading import find_file, load_learnable
 from gamespec.parallel import Progress
+from gamespec.road_layout import LargeRing
 
 
 def list_cases(experiment: Experiment, limits: Limits, progress: Progress) -> list[Case]:
@@ -33,10 +34,12 @@ def list_cases(experiment: Experiment, limits: Limits, progress: Progress) -> li
         progress("Checking the games", done, len(experiment.variants))
         with noting_problems(variant):
             game, copy = _open(variant, experiment.folder, limits)
+            if experiment.audit and isinstance(game, LargeRing):
+                raise InputError(f"an audit needs every state to be listed, but {game.reason}")
             for lineup in variant.lineups:
                 with noting_problems(variant):
                     seats = lineup + lineup[-1:] * (game.player_count - len(lineup))
-                    stages = prepare_training(game, seats, variant.stages, limits).stages
+                    stages = prepare_any(game, seats, variant.stages, limits).stages
                     cases.append(
                         Case(copy, seats, stages, experiment.seed, experiment.audit, gamespec.__version__)
                     )
@@ -45,7 +48,7 @@ def list_cases(experiment: Experiment, limits: Limits, progress: Progress) -> li
     return list(dict.fromkeys(cases))
 
 
-def _open(variant: Variant, folder: Path, limits: Limits) -> tuple[Game, GameCopy]:
+def _open(variant: Variant, folder: Path, limits: Limits) -> tuple[Game | LargeRing, GameCopy]:
     source: str | Path = variant.game
     name, content = variant.game, None
     if not name.startswith(OPENSPIEL_PREFIX):
@@ -53,7 +56,7 @@ def _open(variant: Variant, folder: Path, limits: Limits) -> tuple[Game, GameCop
         source = (
             bundled_paths()[name] if name in bundled_paths() and not beside.is_file() else find_file(beside)
         )
-    game = load(source, limits=limits, params=dict(variant.params))
+    game = load_learnable(source, limits=limits, params=dict(variant.params))
     if isinstance(source, Path):
         name, content = source.name, source.read_bytes()
     return game, GameCopy(variant.label, name, content, variant.params, fingerprint(game), limits)

@@ -105,7 +105,8 @@ def read_experiment(
         here: KeyPath = ("games", index)
         options = {name: {**file.options.get(name, {}), **entry.options.get(name, {})} for name in OPTIONS}
         sweep = {**entry.params, **{name: str(value) for name, value in (params or {}).items()}}
-        lineups, own = [], set()
+        lineups: list[tuple[str, ...]] = []
+        own = set()
         for number, lineup in enumerate(entry.lineups or file.lineups):
             place = (*(here if entry.lineups else ()), "lineups", number)
             if names := _learner_names(document, place, _listed(lineup)):

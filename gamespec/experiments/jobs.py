@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import gamespec
-from gamespec.analysis.seating import prepare_training
+from gamespec.analysis.seating import prepare_any
 from gamespec.analysis.solving import solve
 from gamespec.errors import InputError
 from gamespec.experiments.measures import measure
 from gamespec.game import Game
 from gamespec.limits import Limits
-from gamespec.loading import load
+from gamespec.loading import load_learnable
+from gamespec.road_layout import LargeRing
 from gamespec.solvers.exact.solution import Solution
-from gamespec.solvers.learners.training import Training
+from gamespec.solvers.learners.training import AnyTraining
 
 RESULT_FORMAT = 1
 _LOADING = threading.Lock()
@@ -63,9 +64,12 @@ class Case:
         }
 
 
-def fingerprint(game: Game) -> str:
+def fingerprint(game: Game | LargeRing) -> str:
     """Equal for two specs that differ only in comments or layout."""
     digest = hashlib.sha256(json.dumps([game.players, game.actions, game.horizon, game.discount]).encode())
+    if isinstance(game, LargeRing):
+        digest.update(json.dumps(vars(game.road), sort_keys=True).encode())
+        return digest.hexdigest()
     for tensor in (game.start, game.row_start, game.next_state, game.probability, game.reward):
         digest.update(tensor.data)
     return digest.hexdigest()
@@ -80,7 +84,7 @@ def run_job(case: Case, run: int, check: Callable[[], None] = lambda: None) -> d
     found = training.run(
         case.seed, run, lambda match: measure(training, match, case.audit), (), lambda _: check()
     )
-    exact = solution.players
+    exact = solution.players if solution else [None] * training.game.player_count
     return {
         "format": RESULT_FORMAT,
         "version": case.version,
@@ -89,26 +93,27 @@ def run_job(case: Case, run: int, check: Callable[[], None] = lambda: None) -> d
         "spec": case.game.stored_name,
         "fingerprint": case.game.fingerprint,
         "players": list(training.game.players),
-        "egalitarian": [player.egalitarian for player in exact],
-        "minimax": [player.minimax for player in exact],
+        "egalitarian": [player and player.egalitarian for player in exact],
+        "minimax": [player and player.minimax for player in exact],
+        "free_flow": training.game.road.free_flow_return if isinstance(training.game, LargeRing) else None,
         "record": {name: value.tolist() for name, value in vars(found).items() if name != "watched"},
         "measures": found.watched[-1],
     }
 
 
 @lru_cache(maxsize=4)
-def _prepared(case: Case) -> tuple[Training, Solution]:
+def _prepared(case: Case) -> tuple[AnyTraining, Solution | None]:
     game, solution = _solved(case.game)
-    return prepare_training(game, case.learners, case.stages, case.game.limits), solution
+    return prepare_any(game, case.learners, case.stages, case.game.limits), solution
 
 
 @lru_cache(maxsize=2)
-def _solved(copy: GameCopy) -> tuple[Game, Solution]:
+def _solved(copy: GameCopy) -> tuple[Game | LargeRing, Solution | None]:
     with tempfile.TemporaryDirectory() as folder:
         source: str | Path = copy.name
         if copy.content is not None:
             (source := Path(folder, copy.name)).write_bytes(copy.content)
-        game = load(source, limits=copy.limits, params=dict(copy.params))
+        game = load_learnable(source, limits=copy.limits, params=dict(copy.params))
     if fingerprint(game) != copy.fingerprint:
         raise InputError(f"{copy.label} compiles to other tensors than when the experiment began")
-    return game, solve(game, limits=copy.limits)
+    return game, None if isinstance(game, LargeRing) else solve(game, limits=copy.limits)

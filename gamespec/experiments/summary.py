@@ -45,7 +45,7 @@ class ExperimentResult(Result):
         for case in self.cases:
             games.setdefault(case.learning.game, []).append(case)
         runs = sum(len(case.run_numbers) for case in self.cases)
-        closing = f"{runs:,} runs in {self.folder}, {self.new_runs:,} of them new."
+        closing = f"{runs:,} run{'s' * (runs != 1)} in {self.folder}, {self.new_runs:,} of them new."
         return (
             *(_game_table(game, cases) for game, cases in games.items()),
             Table(self.name, notes=(closing,)),
@@ -94,6 +94,7 @@ def _case(records: list[dict[str, Any]]) -> CaseResult:
         seed=settings["seed"],
         players=summarise_players(first["players"], settings["learners"], runs, exact),
         notes=(),
+        free_flow=first["free_flow"],
         runs=runs,
     )
     measures = {name: tuple(tuple(each["measures"][name]) for each in records) for name in first["measures"]}
@@ -106,11 +107,13 @@ def _game_table(game: str, cases: list[CaseResult]) -> Table:
     rows = []
     for case in cases:
         player = case.learning.players[0]
-        means = (show_number((case.mean(name) or [None])[0], 4) for name in measures)
+        means = (show_number(next(iter(case.mean(name) or ()), None), 4) for name in measures)
         rows.append(
             (case.learning.lineup, show_number(player.mean_return, 4), show_interval(player.ci95), *means)
         )
     methods = dict.fromkeys(case.learning.method for case in cases)
     exact = f"Egalitarian {show_number(player.egalitarian)}, minimax {show_number(player.minimax)}."
+    if case.learning.free_flow is not None:
+        exact = f"No exact values; the free-flow bound is {show_number(case.learning.free_flow)}."
     columns = ("line-up", "return", "95% interval", *(name.replace("_", " ") for name in measures))
     return Table(f"{game}, for {player.name}", columns, tuple(rows), (" ".join([exact, *methods]),))

@@ -1,7 +1,7 @@
 """Who sits where: turning one entry per seat into the agents of a run."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from gamespec.solvers.learners.agents import (
     PolicyAgent,
     QAgent,
 )
+from gamespec.solvers.learners.driver_agent import DriverAgent
 from gamespec.solvers.learners.options import BuiltIn
 from gamespec.solvers.learners.planner import PlannerTeam
 from gamespec.solvers.learners.protocol import LearnerFactory
@@ -27,6 +28,7 @@ Entry: TypeAlias = BuiltIn | SeatStrategy | TeamStrategy | LearnerFactory
 """What fills a seat. The seats that hold one `TeamStrategy` object play it together."""
 
 NEEDS_CYCLE = ("fcl", "fcl-planner")
+NEEDS_ROAD = ("fja", "pja")
 _TEAMS = (*NEEDS_CYCLE, "friend-q", "folk")
 
 
@@ -78,5 +80,8 @@ def new_agent(entry: BuiltIn | SeatStrategy | TeamStrategy, place: Place, cycle:
     if entry.name in NEEDS_CYCLE:
         assert cycle is not None
         return (FclTeam if entry.name == "fcl" else PlannerTeam)(place, options, cycle)
+    if entry.name in NEEDS_ROAD:
+        return DriverAgent(place, entry.name, options)
+    alone: dict[str, Callable[[Place, Any], Agent]]
     alone = {"q": QAgent, "pg": GradientAgent, "minimax-q": MinimaxAgent, "friend-q": FriendTeam}
     return alone[entry.name](place, options)

@@ -1,6 +1,12 @@
 """The play loop. All its state is in `Play`, so it can stop after any step and go on later."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
 from gamespec.jit import kernel
+from gamespec.solvers.learners.driver import Driver, driver_act, driver_learn, driver_observe, look
 from gamespec.solvers.learners.joint_learning import joint_learn
 from gamespec.solvers.learners.policy_gradient import GradientLearner, gradient_act, gradient_learn
 from gamespec.solvers.learners.q_learning import QLearner, q_act, q_learn
@@ -12,6 +18,8 @@ from gamespec.solvers.learners.tables import Tables
 from gamespec.solvers.learners.team import Team, draw_role, team_act, team_observe
 from gamespec.solvers.learners.world import World, begin_stage, resolve
 
+Part = TypeVar("Part")
+
 
 class Play(Struct):
     world: World
@@ -21,8 +29,31 @@ class Play(Struct):
     q_learners: tuple[QLearner, ...]
     gradient_learners: tuple[GradientLearner, ...]
     tables: tuple[Tables, ...]
+    drivers: tuple[Driver, ...]
     earned: Floats1  # [player], since the caller last cleared it
     steps: int = 0
+    needs_room: bool = False  # play stopped because a table must grow
+
+
+def of_kind(parts: Sequence[Struct], kind: type[Part]) -> tuple[Part, ...]:
+    return tuple(part for part in parts if isinstance(part, kind))
+
+
+def new_play(world: World, parts: Sequence[Struct]) -> Play:
+    players = len(world.action_counts)
+    play = Play(
+        world=world,
+        step=Step(actions=np.zeros(players, np.int64), rewards=np.zeros(players)),
+        teams=of_kind(parts, Team),
+        policies=of_kind(parts, SeatPolicy),
+        q_learners=of_kind(parts, QLearner),
+        gradient_learners=of_kind(parts, GradientLearner),
+        tables=of_kind(parts, Tables),
+        drivers=of_kind(parts, Driver),
+        earned=np.zeros(players),
+    )
+    play_steps(play, 0, 0)  # draws the first start
+    return play
 
 
 @kernel
@@ -36,7 +67,12 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
         for team in play.teams:
             draw_role(team)
     stop = play.steps + steps
-    while play.steps < stop and step.stage < last_stage:
+    while play.steps < stop and step.stage < last_stage and not play.needs_room:
+        if step.number == 0:
+            for driver in play.drivers:
+                look(driver, world.cars[step.state])
+        for driver in play.drivers:
+            driver_act(driver, step)
         for team in play.teams:
             team_act(team, step)
         for policy in play.policies:
@@ -50,6 +86,10 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
         for seat in range(len(earned)):
             earned[seat] += step.rewards[seat]
 
+        for driver in play.drivers:  # all look before any learns, so that their waits for memory overlap
+            driver_observe(driver, step, world.cars[min(step.next_state, world.end - 1)])
+        for driver in play.drivers:
+            play.needs_room |= driver_learn(driver, step)
         for tables in play.tables:
             joint_learn(tables, step)
         for team in play.teams:

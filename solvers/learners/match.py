@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,22 +12,18 @@ from gamespec.errors import ConvergenceError
 from gamespec.game import Game
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.relabelling import Relabelling
+from gamespec.road_layout import LargeRing
 from gamespec.solvers.learners.agents import Agent, Beliefs, Place
+from gamespec.solvers.learners.driver_agent import DriverAgent
 from gamespec.solvers.learners.guests import Guest
 from gamespec.solvers.learners.lineup import Entry, group_seats, new_agent
-from gamespec.solvers.learners.loop import Play, play_steps
-from gamespec.solvers.learners.policy_gradient import GradientLearner
+from gamespec.solvers.learners.loop import Part, new_play, of_kind, play_steps
 from gamespec.solvers.learners.protocol import Seat, Transition
-from gamespec.solvers.learners.q_learning import QLearner
 from gamespec.solvers.learners.randomness import new_stream
-from gamespec.solvers.learners.seat_policy import SeatPolicy
-from gamespec.solvers.learners.setting import Setting, Step
-from gamespec.solvers.learners.tables import Tables
+from gamespec.solvers.learners.setting import Setting
 from gamespec.solvers.learners.team import Team
-from gamespec.solvers.learners.world import new_world
+from gamespec.solvers.learners.world import new_world, setting_of
 from gamespec.solvers.strategies import Strategy
-
-Part = TypeVar("Part")
 
 _BURST_SECONDS = 0.05
 _FOR_EVER = 2**62
@@ -41,7 +37,7 @@ class Match:
 
     def __init__(
         self,
-        game: Game,
+        game: Game | LargeRing,
         entries: Sequence[Entry],
         *,
         stages: int,
@@ -50,39 +46,23 @@ class Match:
         cycle: Relabelling | None = None,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        setting = Setting(
-            states=game.state_count,
-            action_counts=game.action_counts,
-            outcomes=len(game.next_state),
-            horizon=1 if game.next_state.min() == game.state_count else game.horizon,
-            discount=game.discount,
-            stages=stages,
-            limits=limits,
-        )
+        setting = setting_of(game, stages, limits)
         world_seed, *seat_seeds = np.random.SeedSequence(seed, spawn_key=(run,)).spawn(1 + game.player_count)
         self.agents: dict[tuple[int, ...], Agent] = {}
         for seats in group_seats(entries):
             entry, own_seed = entries[seats[0]], seat_seeds[seats[0]]
             if callable(entry):
-                seat = replace(_seat(game, seats[0], stages, own_seed), public_draws=self.public_draws)
+                seat = replace(_seat(game, setting, seats[0], own_seed), public_draws=self.public_draws)
                 self.agents[seats] = Guest(entry, seat)
             else:
                 self.agents[seats] = new_agent(entry, Place(setting, seats, own_seed), cycle)
         self._guests = [agent for agent in self.agents.values() if isinstance(agent, Guest)]
-        self._end = game.state_count
-        self.run = run
+        self.cars = [agent for agent in self.agents.values() if isinstance(agent, DriverAgent)]
+        self._end = setting.states
+        self.seed, self.run = seed, run
         self._burst = 256
-        self._play = Play(
-            world=new_world(game, new_stream(world_seed)),
-            step=Step(actions=np.zeros(game.player_count, np.int64), rewards=np.zeros(game.player_count)),
-            teams=self.parts(Team),
-            policies=self.parts(SeatPolicy),
-            q_learners=self.parts(QLearner),
-            gradient_learners=self.parts(GradientLearner),
-            tables=self.parts(Tables),
-            earned=np.zeros(game.player_count),
-        )
-        play_steps(self._play, 0, 0)  # draws the first start
+        self._parts = [part for agent in self.agents.values() for part in agent.parts]
+        self._play = new_play(new_world(game, new_stream(world_seed)), self._parts)
 
     @property
     def stage(self) -> int:
@@ -94,7 +74,7 @@ class Match:
         return self._play.steps
 
     def parts(self, kind: type[Part]) -> tuple[Part, ...]:
-        return tuple(part for agent in self.agents.values() for part in agent.parts if isinstance(part, kind))
+        return of_kind(self._parts, kind)
 
     def public_draws(self) -> dict[tuple[int, ...], int]:
         return {tuple(team.seats.tolist()): team.role for team in self.parts(Team) if len(team.lottery)}
@@ -154,20 +134,24 @@ class Match:
     def _advance(self, steps: int, last_stage: int) -> None:
         pause = min(agent.pause_at for agent in self.agents.values())
         play_steps(self._play, int(min(steps, pause - self.steps)), last_stage)
+        if self._play.needs_room:
+            for car in self.cars:
+                car.make_room()
+            self._play.needs_room = False
         if self.steps == pause:
             for agent in self.agents.values():
                 if agent.pause_at == pause:
                     agent.think(self.steps)
 
 
-def _seat(game: Game, index: int, stages: int, seed: np.random.SeedSequence) -> Seat:
+def _seat(game: Game | LargeRing, setting: Setting, index: int, seed: np.random.SeedSequence) -> Seat:
     return Seat(
         index=index,
         players=game.players,
         actions=game.actions,
-        states=game.state_count,
+        states=setting.states,
         horizon=game.horizon,
         discount=game.discount,
-        stages=stages,
+        stages=setting.stages,
         rng=np.random.default_rng(seed),
     )

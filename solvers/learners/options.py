@@ -57,6 +57,11 @@ class GradientOptions(Options):
     baseline: bool = Field(default=True, description="true or false")
 
 
+class ViewOptions(Exploration):
+    d: Annotated[int, Field(ge=0)] | None = Field(default=None, description="a whole number of cells, from 0")
+    revise: bool = Field(default=True, description="true or false")
+
+
 class AlwaysOptions(Options):
     action: str
 
@@ -68,6 +73,8 @@ OPTIONS: dict[str, type[Options]] = {
     "pg": GradientOptions,
     "minimax-q": Exploration,
     "friend-q": Exploration,
+    "fja": ViewOptions,
+    "pja": ViewOptions,
     "folk": FolkOptions,
     "random": Options,
     "always": AlwaysOptions,

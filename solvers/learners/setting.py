@@ -12,6 +12,17 @@ from gamespec.solvers.learners.structs import Floats1, Longs1, Struct
 
 
 @dataclass(frozen=True, kw_only=True)
+class RoadSize:
+    """What a car needs to make sense of its view."""
+
+    lanes: int
+    length: int
+    speeds: int  # how many a car can have, with 0
+    full_view: int
+    states: Ints | None  # [state, car, feature], if the ring is enumerated
+
+
+@dataclass(frozen=True, kw_only=True)
 class Setting:
     states: int
     action_counts: tuple[int, ...]
@@ -20,6 +31,7 @@ class Setting:
     discount: float
     stages: int
     limits: Limits
+    road: RoadSize | None = None
 
     @property
     def players(self) -> int:

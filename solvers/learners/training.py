@@ -13,6 +13,7 @@ from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.long_jobs import run_long_jobs
 from gamespec.parallel import Progress, silent, thread_count
 from gamespec.relabelling import Relabelling
+from gamespec.road_layout import LargeRing
 from gamespec.solvers.learners.lineup import Entry
 from gamespec.solvers.learners.match import Match
 from gamespec.solvers.learners.team import Team
@@ -45,10 +46,10 @@ def lineup_title(labels: Sequence[str]) -> str:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Training:
+class AnyTraining:
     """A line-up that is ready to run."""
 
-    game: Game
+    game: Game | LargeRing
     entries: tuple[Entry, ...]
     labels: tuple[str, ...]
     stages: int
@@ -58,6 +59,12 @@ class Training:
     @property
     def title(self) -> str:
         return lineup_title(self.labels)
+
+    @property
+    def checkpoints(self) -> list[int]:
+        """Stages at which to look at a run: every twentieth, and closer at first."""
+        shares = np.append([0.002, 0.005, 0.01, 0.02], np.linspace(0.05, 1, 20))
+        return sorted({max(1, round(share * self.stages)) for share in shares.tolist()})
 
     def match(self, seed: int, run: int) -> Match:
         return Match(
@@ -126,3 +133,10 @@ class Training:
         # Learners in Python hold the GIL, and may share state that threads would race on.
         threads = 1 if any(map(callable, self.entries)) else thread_count()
         return tuple(run_long_jobs(work, range(seeds), threads, tick))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Training(AnyTraining):
+    """One in a compiled game, so that it can be frozen and evaluated exactly."""
+
+    game: Game

@@ -1,0 +1,128 @@
+"""How far a driver needs to see: `fja` and `pja` at each view distance, beside Friend-Q and the optimum."""
+
+import math
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+
+from gamespec.analysis.seating import prepare_any
+from gamespec.analysis.statistics import mean_and_interval
+from gamespec.analysis.view_measures import Driving, measure_driving, trial_stages
+from gamespec.analysis.view_results import BASELINE, SETTLED, ViewPoint, ViewSweep
+from gamespec.game import Game
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.parallel import Progress, silent
+from gamespec.road_layout import LargeRing, road_of
+from gamespec.solvers.learners.lineup import NEEDS_ROAD
+from gamespec.solvers.learners.match import Match
+from gamespec.solvers.learners.training import AnyTraining
+from gamespec.solvers.learners.view_budget import stage_length, view_stages
+
+_EVERY_DISTANCE_UP_TO = 10
+_FEWEST_SEEDS = 3
+# Work is counted in steps of one car. Tables that outgrow the processor's cache make a step dearer.
+_AFFORDABLE_WORK, _LARGE_RING_COST = 600_000_000, 1.25
+
+
+def distances(full_view: int) -> list[int]:
+    """Every distance up to 10, then steps of a half more, then the full view."""
+    chosen = [0]
+    while chosen[-1] < full_view:
+        last = chosen[-1]
+        chosen.append(min(last + 1 if last < _EVERY_DISTANCE_UP_TO else last * 3 // 2, full_view))
+    return chosen
+
+
+def affordable_seeds(game: Game | LargeRing, stages: int | None, most: int) -> int:
+    """`most`, or as few as 3 where a sweep of that many would take more than a few minutes."""
+    road = road_of(game)
+    assert road is not None
+    lineups = 2 * len(distances(road.full_view)) - 1
+    work = lineups * (stages or view_stages(game)) * stage_length(game) * road.car_count
+    work *= _LARGE_RING_COST if isinstance(game, LargeRing) else 1
+    return min(max(int(_AFFORDABLE_WORK / work), _FEWEST_SEEDS), most)
+
+
+class Recorder:
+    """A `watch` that keeps how each run of a line-up drives as it learns."""
+
+    def __init__(self, training: AnyTraining) -> None:
+        self.training, self.checkpoints = training, training.checkpoints
+        self._found: dict[tuple[int, int], Driving] = {}
+
+    def __call__(self, match: Match) -> None:
+        self._found[match.run, match.stage] = measure_driving(self.training, match)
+
+    def train(self, seeds: int, seed: int, progress: Progress) -> "Recorder":
+        self.training.run_seeds(seeds, seed, self, self.checkpoints, progress)
+        return self
+
+    def point(self, learner: str, distance: int | None, best: float) -> ViewPoint:
+        runs = range(len(self._found) // len(self.checkpoints))
+        found = np.array([[self._found[run, stage] for stage in self.checkpoints] for run in runs])
+        by_seed, collisions, entries = found[:, -1].T
+        mean, interval = mean_and_interval(by_seed)
+        return ViewPoint(
+            learner=learner,
+            distance=distance,
+            mean_return=mean,
+            ci95=interval,
+            share=mean / best if best > 0 else None,
+            collision=float(collisions.mean()),
+            entries=round(entries.mean()),
+            stages=self.training.stages,
+            stages_to_settle=math.ceil(median(settling_stage(self.checkpoints, run[:, 0]) for run in found)),
+            by_seed=tuple(by_seed.tolist()),
+            collision_by_seed=tuple(collisions.tolist()),
+        )
+
+
+def settling_stage(stages: Sequence[int], returns: Sequence[float]) -> int:
+    """The first of the stages from which the return stays within 5% of the last."""
+    apart = [
+        at for at, earned in enumerate(returns) if abs(earned - returns[-1]) > SETTLED * abs(returns[-1])
+    ]
+    return stages[apart[-1] + 1 if apart else 0]
+
+
+def sweep_views(
+    game: Game | LargeRing,
+    optimum: float | None = None,
+    friend: Recorder | None = None,
+    *,
+    seeds: int,
+    stages: int | None = None,
+    seed: int = 0,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+) -> ViewSweep:
+    """A compiled ring comes with its `optimum` for each car, and with Friend-Q already trained."""
+    road = road_of(game)
+    assert road is not None
+    best = road.free_flow_return if optimum is None else optimum
+
+    def train(learner: str, length: int | None = stages) -> Recorder:
+        return Recorder(prepare_any(game, learner, length, limits)).train(seeds, seed, progress)
+
+    points = [train(BASELINE, 1).point(BASELINE, None, best)]
+    points += [friend.point("friend-q", None, best)] if friend else []
+    full_view = train(f"fja:d={road.full_view}")  # with every car in view, PJA is FJA, step for step
+    for learner in NEEDS_ROAD:
+        for distance in distances(road.full_view)[:-1]:
+            points.append(train(f"{learner}:d={distance}").point(learner, distance, best))
+        points.append(full_view.point(learner, road.full_view, best))
+    notes: tuple[str, ...] = ()
+    if isinstance(game, LargeRing):
+        notes = (f"There are no exact values and no Friend-Q: {game.reason}.",)
+    return ViewSweep(
+        game=game.name,
+        optimum=optimum,
+        free_flow=road.free_flow_return,
+        full_view=road.full_view,
+        seeds=seeds,
+        seed=seed,
+        trial_stages=trial_stages(game) if isinstance(game, LargeRing) else None,
+        points=tuple(points),
+        notes=notes,
+    )

@@ -1,0 +1,72 @@
+"""The world's side of a ring too large to enumerate: its step rule, sampled."""
+
+import numpy as np
+
+from gamespec.array_types import Ints
+from gamespec.jit import inlined, subroutine
+from gamespec.road import COLLISION, drive, scatter
+from gamespec.road_layout import CAR_FEATURES, Road
+from gamespec.solvers.learners.randomness import Stream, uniform
+from gamespec.solvers.learners.setting import Step
+from gamespec.solvers.learners.structs import Floats1, Ints2, Longs1, Struct
+
+DRIVING, COLLIDED = range(2)
+"""Such a ring's states have no numbers, so a `Step` shows one state and the end."""
+
+
+class Traffic(Struct):
+    lanes: int
+    length: int
+    slowdown: float
+    collision_reward: float
+    max_speeds: Longs1
+    start: Ints2  # [car, feature]; empty for a random start
+    draws: Floats1  # [car], scratch
+    collisions: int = 0
+
+
+def new_traffic(road: Road) -> Traffic:
+    return Traffic(
+        lanes=road.lanes,
+        length=road.length,
+        slowdown=road.slowdown,
+        collision_reward=road.collision_reward,
+        max_speeds=np.array(road.max_speeds),
+        start=np.array(road.start or ()).reshape(-1, len(CAR_FEATURES)),
+        draws=np.zeros(road.car_count),
+    )
+
+
+@inlined
+def copy_cars(source: Ints, cars: Ints) -> None:
+    for car in range(len(cars)):
+        for feature in range(cars.shape[1]):
+            cars[car, feature] = source[car, feature]
+
+
+@inlined
+def _draw(traffic: Traffic, stream: Stream) -> None:
+    for car in range(len(traffic.draws)):
+        traffic.draws[car] = uniform(stream)
+
+
+@subroutine
+def place_cars(traffic: Traffic, stream: Stream, cars: Ints) -> None:
+    if len(traffic.start):
+        copy_cars(traffic.start, cars)
+    else:
+        _draw(traffic, stream)
+        scatter(cars, traffic.draws, traffic.lanes, traffic.length)  # type: ignore[arg-type]
+
+
+@subroutine
+def move_cars(traffic: Traffic, stream: Stream, cars: Ints, step: Step) -> None:
+    if traffic.slowdown > 0.0:
+        _draw(traffic, stream)
+    lanes, length, slowdown = traffic.lanes, traffic.length, traffic.slowdown
+    speed = drive(cars, step.actions, traffic.draws, traffic.max_speeds, lanes, length, slowdown)  # type: ignore[arg-type]
+    collided = speed == COLLISION
+    traffic.collisions += collided
+    step.next_state = COLLIDED if collided else DRIVING
+    for car in range(len(cars)):
+        step.rewards[car] = traffic.collision_reward if collided else speed
