@@ -17,7 +17,9 @@ from gamespec.kinds import KINDS
 def command(
     kind: Annotated[str, typer.Argument(metavar="KIND", help=f"One of {', '.join(KINDS)}.")],
     file: Annotated[str | None, typer.Argument(metavar="FILE", help="By default, my-KIND.yaml.")] = None,
-    output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Another way to name FILE.")] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Another way to name FILE.")
+    ] = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:

@@ -13,7 +13,7 @@ from gamespec.origin import Origin
 from gamespec.spec.definitions import read_lets, read_number_term
 from gamespec.spec.document import KeyPath
 from gamespec.spec.domains import Seats, action_domains, seated_vocabulary
-from gamespec.spec.evaluation import Scope, Value
+from gamespec.spec.evaluation import Scope, Value, guard_advice
 from gamespec.spec.fields import BY_SHAPE, IfMapping, IfText, Table, Text, describe, split_tuple
 from gamespec.spec.model import Actions, Spec
 from gamespec.spec.reading import Reading
@@ -182,7 +182,7 @@ def _from_rewards(spec: MatrixSpec, reading: Reading, header: Header) -> Floats:
             failing = np.zeros_like(payoffs[player], dtype=bool)
             failing[part] = mask
             message = f"{cause} when the actions are {seats.describe(int(failing.argmax()))}"
-            document.report_once(term.path, message, "Guard it, as in `1 / x if x > 0 else 0`.", term.offset)
+            document.report_once(term.path, message, guard_advice(cause), term.offset)
     return np.ascontiguousarray(payoffs.reshape(player_count, -1).T)
 
 

@@ -1,6 +1,6 @@
 """The `rules` kind: variables, and rules that change them and pay the players."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from gamespec.array_types import Floats, Longs
@@ -25,6 +25,7 @@ class RulesRule:
     opening: tuple[Longs, Floats]
     uneven_starts: Sequence[KeyPath]
     warnings: tuple[Problem, ...]
+    set_variables: Set[str]
 
     def start(self) -> tuple[Longs, Floats]:
         return self.opening
@@ -34,7 +35,7 @@ class RulesRule:
 
     def label(self, keys: Longs) -> Labels:
         self.stepper.forget_table()
-        origin = RulesOrigin(self.stepper, keys, self.uneven_starts, self.warnings)
+        origin = RulesOrigin(self.stepper, keys, self.uneven_starts, self.warnings, self.set_variables)
         return Labels(origin, *origin.features()) if origin.rulebook.space.variables else Labels(origin)
 
 
@@ -61,4 +62,5 @@ def build(spec: RulesSpec, reading: Reading) -> RulesRule:
     reading.document.raise_problems()
     stepper = Stepper(rulebook)
     list(stepper.worlds(opening[0][:1], stepper.taken))  # most mistakes show in the first step
-    return RulesRule(header, stepper, opening, starts.uneven, (*reading.warnings(), *reader.warnings()))
+    warnings = (*reading.warnings(), *reader.warnings())
+    return RulesRule(header, stepper, opening, starts.uneven, warnings, reader.changed)

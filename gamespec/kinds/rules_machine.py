@@ -20,10 +20,22 @@ from gamespec.kinds.rules_program import Cases, Effects, Let, Lottery, Program, 
 from gamespec.kinds.rules_state import StateSpace, Variable
 from gamespec.spec.distributions import SUM_ADVICE, SUM_TOLERANCE
 from gamespec.spec.document import Document, KeyPath
-from gamespec.spec.domains import Seats
-from gamespec.spec.evaluation import CLOSE, Array, Scope, Value, both, either, ever, select, truth
+from gamespec.spec.domains import Domain, Seats
+from gamespec.spec.evaluation import (
+    CLOSE,
+    Array,
+    Scope,
+    Value,
+    both,
+    either,
+    ever,
+    guard_advice,
+    select,
+    truth,
+)
 from gamespec.spec.expressions import Vocabulary
 from gamespec.spec.literals import show
+from gamespec.spec.mixed_values import NAME_UNIT
 from gamespec.spec.terms import Term
 
 Cast: TypeAlias = Mapping[int, Array]
@@ -95,7 +107,7 @@ class Machine:
             value = scope.evaluate(term, player)
             for (failed, cause), where in value.faults.items():
                 if ever(failing := both(where, mask)):
-                    advice = "Guard it with `when`, or as in `1 / x if x > 0 else 0`."
+                    advice = f"{guard_advice(cause)} A `when` also guards its rule."
                     self._fail(failed.path, failing, cause, advice, offset=failed.offset)
             arrays[player] = value.array
         return arrays
@@ -123,6 +135,8 @@ class Machine:
             self._evaluate(term, {player: mask}, scope)[player] * 1.0 for term in terms if term is not None
         ]
         total = sum(given, np.float64(0))
+        if lottery.by_weight:
+            given, total = self._in_proportion(lottery.path, given, total, mask), np.float64(1)
         for chance in given:
             if ever(negative := both(chance < -CLOSE, mask)):
                 self._fail(lottery.path, negative, "a chance is {}", "Keep each between 0 and 1.", chance)
@@ -140,6 +154,15 @@ class Machine:
                     self.watch(branch.path, drawn)
                 worlds += self._run(branch.body, [part], cast)
         return worlds
+
+    def _in_proportion(self, path: KeyPath, weights: list[Array], total: Array, mask: Array) -> list[Array]:
+        for weight in weights:
+            if ever(negative := both(weight < 0, mask)):
+                self._fail(path, negative, "a player's weight is {}", "Keep each at 0 or more.", weight)
+        if ever(empty := both(total == 0, mask)):
+            advice = "Guard the rule, as in `when: any(bid > 0)`."
+            self._fail(path, empty, "there is no player to pick", advice)
+        return [weight / np.where(total == 0, 1, total) for weight in weights]
 
     def _take_turns(self, turns: Turns, world: World, cast: Cast) -> list[World]:
         orders = list(permutations(cast)) if turns.shuffled else [tuple(cast)]
@@ -216,11 +239,10 @@ class Machine:
             members, strays = one.domain.snap(values[player])
             if ever(strays := both(strays, mask)):
                 owner = f"{self.rulebook.seats.players[player]}'s " if one.personal else ""
-                advice = (
-                    f"Its values are {one.describe_values()}. Widen them, or use clip(), min() or round()."
-                )
+                remedy = "guard the rule with `when`" if one.domain.names else "use clip(), min() or round()"
+                advice = f"Its values are {one.describe_values()}. Widen them, or {remedy}."
                 message = f"{owner}'{one.name}' is out of range at {{}}"
-                self._fail(path, strays, message, advice, values[player], is_name=bool(one.domain.names))
+                self._fail(path, strays, message, advice, values[player], domain=one.domain)
             copy = player if one.personal else 0
             if ever(assigned) and ever(clash := both(both(assigned, mask), members != copies[0])):
                 advice = "Use an aggregate such as sum(x), or put the rule under `in_turn`."
@@ -238,16 +260,19 @@ class Machine:
         values: Array = None,
         *,
         offset: int | None = None,
-        is_name: bool = False,
+        domain: Domain | None = None,
     ) -> NoReturn:
         """Raise for the first case in `where`. Its entry in `values` replaces the {} in the message."""
         seats = self.rulebook.seats
         state, joint = seats.first_case(where, len(self.keys))
         if values is not None:
             value = seats.as_table(values, len(self.keys))[joint, state]
-            message = message.replace(
-                "{}", list(self.rulebook.vocabulary.codes)[value] if is_name else show(value)
-            )
+            names, shown = list(self.rulebook.vocabulary.codes), show(value)
+            if domain is not None and domain.is_mixed:
+                shown = names[int(value / NAME_UNIT) - 1] if value >= NAME_UNIT else shown
+            elif domain is not None and domain.names:
+                shown = names[value]
+            message = message.replace("{}", shown)
         name = self.rulebook.space.name(int(self.keys[state]))
         case = f"in the state ({name}) with actions {seats.describe(joint)}"
         raise InputError(

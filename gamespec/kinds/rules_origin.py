@@ -1,6 +1,6 @@
 """What a `rules` spec knows of its game: names, places, likely symmetries and likely mistakes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +23,7 @@ class RulesOrigin(Origin):
     keys: Longs
     uneven_starts: Sequence[KeyPath]
     static_warnings: tuple[Problem, ...]
+    set_variables: Set[str]
 
     @property
     def rulebook(self) -> Rulebook:
@@ -102,7 +103,17 @@ class RulesOrigin(Origin):
             Problem("this rule never applies", self.rulebook.document.locate(path), advice)
             for path in self._never_taken(self.rulebook.program)
         )
-        return (*self.static_warnings, *idle)
+        return (*self.static_warnings, *(tuple(idle) or self._stuck_variables()))
+
+    def _stuck_variables(self) -> Iterator[Problem]:
+        """Mostly one phase of a game running on into the next within a step."""
+        for name, one in self.rulebook.space.variables.items():
+            first = one.indices(self.keys[0], 0)
+            is_stuck = all((one.indices(self.keys, copy) == first).all() for copy in range(len(one.strides)))
+            if is_stuck and name in self.set_variables and len(one.domain) > 1:
+                message = f"'{name}' is {one.domain.label(first)} in every state, though a rule sets it"
+                advice = "Each rule sees what those above it did. Put alternatives under `cases`."
+                yield Problem(message, self.rulebook.document.locate(one.path, key=True), advice)
 
     def _never_taken(self, program: Program) -> Iterator[KeyPath]:
         for statement in program:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from gamespec.errors import Problem, did_you_mean
 from gamespec.kinds.rules_spec import OutcomeSpec, RuleSpec
-from gamespec.kinds.rules_state import StateSpace, Variable, check_fits, read_chances
+from gamespec.kinds.rules_state import StateSpace, Variable, fitted, read_chances
 from gamespec.kinds.rules_values import ValueReader
 from gamespec.spec.definitions import check_new_name, read_lets, read_number_term, read_term
 from gamespec.spec.distributions import read_distribution
@@ -52,6 +52,7 @@ class Cases:
 class Lottery:
     path: KeyPath
     branches: Sequence[Branch]
+    by_weight: bool = False  # the chances are in proportion to the branches' terms
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,9 @@ class ProgramReader:
     def _body(self, path: KeyPath, rule: RuleSpec, context: _Context) -> Iterator[Statement]:
         for name, written in rule.draw.items():
             yield self._draw((*path, "draw", name), name, written, context)
+        for name, text in rule.pick.items():
+            yield self._pick((*path, "pick", name), name, text, context)
+        context.vocabulary.local_names.update(rule.draw, rule.pick, rule.let)
         if rule.let:
             yield self._let(path, rule.let, context)
         if rule.set or any(text is not None for text in (rule.reward, rule.others, rule.end)):
@@ -154,13 +158,12 @@ class ProgramReader:
                     advice = did_you_mean(name, known) if known else "Declare it under `shared` or `each`."
                     self.document.report(place, f"there is no variable '{name}' to set", advice, key=True)
                 continue
-            if text in one.domain.names and text not in context.vocabulary.terms:
+            if text and text in one.domain.names and text not in context.vocabulary.terms:
                 term = constant(Fraction(context.vocabulary.code(text)), frozenset([text]))
             else:
                 term = read_term(self.document, place, text, context.vocabulary)
-            check_fits(self.document, place, text, term, one)
             self.changed.add(name)
-            changes.append((one, term))
+            changes.append((one, fitted(self.document, place, text, term, one)))
         end = rule.end and {"yes": "1", "true": "1", "no": "0", "false": "0"}.get(rule.end.lower(), rule.end)
         return Effects(
             path,
@@ -209,6 +212,19 @@ class ProgramReader:
             ],
         )
 
+    def _pick(self, path: KeyPath, name: str, text: str, context: _Context) -> Lottery:
+        self._check_one_draw(path, [], context)
+        vocabulary, players = context.vocabulary, self.values.words["players"]
+        check_new_name(self.document, path, name, vocabulary)
+        weight = read_number_term(self.document, path, text, vocabulary)
+        vocabulary.define(name, variable(name, [players], personal=False))
+        seats = [constant(Fraction(seat)) for seat in range(len(players))]
+        branches = [
+            Branch(path, Term("of", (weight, seat), bound=weight.bound), [Let([(name, seat)])])
+            for seat in seats
+        ]
+        return Lottery(path, branches, by_weight=True)
+
     def _outcomes(self, path: KeyPath, outcomes: Sequence[OutcomeSpec], context: _Context) -> Lottery:
         branches: list[Branch] = []
         for index, outcome in enumerate(outcomes):
@@ -230,7 +246,10 @@ class ProgramReader:
     def _check_one_draw(self, path: KeyPath, chances: Sequence[Term], context: _Context) -> None:
         if not context.in_turn and (context.for_some or any(chance.personal for chance in chances)):
             message = "this is one draw for all players, but its `when` or `chance` differs among them"
-            advice = "To draw for each player, put the rule under `in_turn`. Otherwise use any() or sum()."
+            advice = (
+                "To draw for each player, put the rule under `in_turn`. To draw one of some players, write "
+                "`pick: {winner: condition}` in a rule for all. Otherwise use any() or sum()."
+            )
             self.document.report(path, message, advice, key=True)
 
     def _turns(self, path: KeyPath, rules: Sequence[RuleSpec], context: _Context) -> Turns:

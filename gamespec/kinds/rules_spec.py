@@ -25,7 +25,7 @@ Chances: TypeAlias = Annotated[dict[str, Text], Field(min_length=1)]
 
 class VariableSpec(Model):
     values: Values
-    """`0..9`, `0..1 step 1/4`, a list of numbers or names, `players` or `actions`."""
+    """`0..9`, `0..1 step 1/4`, `players`, `actions`, or a list of these, numbers and names."""
     start: Annotated[
         IfText[Name] | IfList[NameList] | IfMapping[Chances], BY_SHAPE, BeforeValidator(split_tuple)
     ]
@@ -39,6 +39,8 @@ class RuleSpec(Model):
         default_factory=dict
     )
     """Named random values: equally likely ones, or a mapping from values to probabilities."""
+    pick: Table[Text] = Field(default_factory=dict)
+    """Named random players: one of those for whom a condition holds, or one in proportion to a weight."""
     let: Table[Text] = Field(default_factory=dict)
     """Named expressions, worked out here. Without `when`, the rules below may use them too."""
     set: Table[Text] = Field(default_factory=dict)

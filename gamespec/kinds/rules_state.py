@@ -17,6 +17,7 @@ from gamespec.spec.domains import Domain, Seats, variable
 from gamespec.spec.evaluation import Array, Scope, Value, number_type
 from gamespec.spec.fields import Numbers
 from gamespec.spec.literals import show
+from gamespec.spec.mixed_values import A_NUMBER, as_mixed, as_name, as_number
 from gamespec.spec.terms import UNREADABLE, Mistake, Term
 
 
@@ -152,8 +153,8 @@ class StartReader:
     def _index(self, one: Variable, path: KeyPath, text: str, copy: int) -> int:
         if text in one.domain.written:
             return one.domain.written.index(text)
-        term = read_term(self.document, path, text, self.vocabulary)
-        if term is UNREADABLE or not check_fits(self.document, path, text, term, one):
+        term = fitted(self.document, path, text, read_term(self.document, path, text, self.vocabulary), one)
+        if term is UNREADABLE:
             return 0
         value = self.scope.evaluate(term, copy)
         with np.errstate(invalid="ignore"):
@@ -182,11 +183,13 @@ def read_chances(
     )
 
 
-def check_fits(document: Document, path: KeyPath, text: str, term: Term, one: Variable) -> bool:
-    """Whether an expression is of the right sort, name or number, for a variable."""
+def fitted(document: Document, path: KeyPath, text: str, term: Term, one: Variable) -> Term:
+    """An expression in the form that a variable holds, or `UNREADABLE` if it is of the wrong sort."""
     names = one.domain.names
-    if term is UNREADABLE or (term.names & names if names else not term.names):
-        return True
+    if term is UNREADABLE:
+        return term
+    if (term.names or {A_NUMBER}) & (names or {A_NUMBER}):
+        return as_mixed(term) if one.domain.is_mixed else (as_name if names else as_number)(term, path)
     advice = did_you_mean(text, one.domain.labels) if names else f"Its values are {one.describe_values()}."
     document.report(path, f"'{text[:80]}' is not a value of '{one.name}'", advice)
-    return False
+    return UNREADABLE

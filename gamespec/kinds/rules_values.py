@@ -9,7 +9,7 @@ import numpy as np
 
 from gamespec.errors import did_you_mean
 from gamespec.spec.document import KeyPath
-from gamespec.spec.domains import Domain, named_domain, numeric_domain
+from gamespec.spec.domains import Domain, Entry, alike_domains, named_domain, numeric_domain
 from gamespec.spec.evaluation import constant_value
 from gamespec.spec.expressions import Vocabulary
 from gamespec.spec.literals import show
@@ -17,6 +17,7 @@ from gamespec.spec.reading import Reading
 from gamespec.spec.terms import Mistake
 
 _DOTS = re.compile(r"\.{2,3}|\u2026")
+_RANGE = re.compile(r"[^.](?:\.{2,3}|\u2026)[^.]")
 
 
 class ValueReader:
@@ -26,26 +27,26 @@ class ValueReader:
 
     def read(self, path: KeyPath, written: str | Sequence[str], limit: str) -> Domain | None:
         """None once a mistake is reported. The size counts against the given one of the `Limits`."""
-        if not isinstance(written, str) and len(written) == 1 and _DOTS.search(written[0]):
+        if not isinstance(written, str) and len(written) == 1 and _RANGE.search(written[0]):
             written = written[0]  # [0..3]
         try:
             if not isinstance(written, str):
-                return self._list(path, written)
+                return self._list(path, written, limit)
             return self.words[written] if written in self.words else self._range(path, written, limit)
         except Mistake as mistake:
             self.reading.document.report(path, mistake.message, mistake.suggestion)
             return None
 
     def read_actions(self, written: Mapping[KeyPath, str | Sequence[str]]) -> list[Domain]:
-        """One domain for each entry, all of numbers or all of names."""
+        """One domain for each entry, all holding their values in one way."""
         found = [self.read(path, values, "joint_actions") for path, values in written.items()]
         domains = [domain for domain in found if domain is not None]
         if len(domains) < len(found):
             self.reading.document.raise_problems()
         if any(domain.names for domain in domains):
-            domains = [named_domain(domain.labels, self.vocabulary) for domain in domains]
-            labels = dict.fromkeys(label for domain in domains for label in domain.labels)
-            self.words["actions"] = named_domain(list(labels), self.vocabulary)
+            sets = [domain.entries for domain in domains]
+            distinct = {label if x is None else x: (label, x) for entries in sets for label, x in entries}
+            *domains, self.words["actions"] = alike_domains([*sets, list(distinct.values())], self.vocabulary)
         elif len(domains) == 1:
             self.words["actions"] = domains[0]
         else:
@@ -55,14 +56,27 @@ class ValueReader:
     def _number(self, text: str) -> Fraction:
         return constant_value(text, self.reading.numbers.vocabulary)
 
-    def _list(self, path: KeyPath, labels: Sequence[str]) -> Domain:
+    def _entry(self, label: str) -> Entry:
         try:
-            numbers = [self._number(label) for label in labels]
+            return label, float(self._number(label))
         except Mistake:
-            self.reading.check_distinct(path, labels, "value")
-            return named_domain(labels, self.vocabulary)
-        self.reading.check_distinct(path, [show(number) for number in numbers], "value")
-        return numeric_domain(numbers, labels)
+            return label, None
+
+    def _list(self, path: KeyPath, labels: Sequence[str], limit: str) -> Domain:
+        entries: list[Entry] = []
+        for label in labels:
+            if label in self.words or _RANGE.search(label):
+                entries += (self.words.get(label) or self._range(path, label, limit)).entries
+                what = f"the list has {len(entries):,} values or more"
+                self.reading.limits.check(limit, len(entries), what, self.reading.document.locate(path))
+            else:
+                entries.append(self._entry(label))
+        if any(number is None for _, number in entries):  # then a word is a name, even if a param shares it
+            entries = [(label, None if label.isidentifier() else number) for label, number in entries]
+            self.reading.check_distinct(path, [label for label, _ in entries], "value")
+        else:
+            self.reading.check_distinct(path, [show(number or 0) for _, number in entries], "value")
+        return alike_domains([entries], self.vocabulary)[0]
 
     def _range(self, path: KeyPath, text: str, limit: str) -> Domain:
         span, has_step, step_text = text.partition(" step ")

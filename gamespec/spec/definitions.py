@@ -9,6 +9,7 @@ from gamespec.errors import Problem, did_you_mean
 from gamespec.spec.document import Document, KeyPath
 from gamespec.spec.expressions import Vocabulary, can_be_mentioned, parse
 from gamespec.spec.fields import Numbers
+from gamespec.spec.mixed_values import as_number
 from gamespec.spec.terms import UNREADABLE, AlreadyReported, Mistake, Term, constant
 
 
@@ -88,7 +89,7 @@ def read_term(document: Document, path: KeyPath, text: str, vocabulary: Vocabula
 
 
 def read_number_term(document: Document, path: KeyPath, text: str, vocabulary: Vocabulary) -> Term:
-    term = read_term(document, path, text, vocabulary)
+    term = as_number(read_term(document, path, text, vocabulary), path)
     if term.names:
         advice = f"Compare it with something, as in `action == {min(term.names)}`."
         document.report(path, f"'{text[:80]}' is a name, not a number or condition", advice)

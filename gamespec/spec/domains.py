@@ -5,18 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from gamespec.spec.evaluation import CLOSE, Array, Value, number_type
 from gamespec.spec.expressions import Vocabulary
 from gamespec.spec.literals import read_literal
+from gamespec.spec.mixed_values import A_NUMBER, NAME_UNIT
 from gamespec.spec.terms import Mistake, Term
+
+Entry: TypeAlias = tuple[str, float | None]
+"""A label and its number, or None for a name."""
 
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    """Either all numbers or all names. A name's value is its code in the vocabulary."""
+    """Numbers, names or mixed values. Among names alone, each is its code in the vocabulary."""
 
     array: Array
     written: Sequence[str] = ()  # the author's own labels; a range has none
@@ -40,6 +45,21 @@ class Domain:
         if self.written:
             return self.written[index]
         return f"{self.array[index]:.6g}" if math.isinf(self.bound) else str(self.array[index])
+
+    @property
+    def is_mixed(self) -> bool:
+        return A_NUMBER in self.names
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [
+            (label, None if label in self.names else value)
+            for label, value in zip(self.labels, self.array.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def _largest_number(self) -> float:
+        return float(np.abs(self.array[self.array < NAME_UNIT], dtype=float).max(initial=0))
 
     @cached_property
     def is_run(self) -> bool:
@@ -67,7 +87,7 @@ class Domain:
             strays = strays | (np.abs(members - values) > CLOSE * max(self.bound, 1))
             return members.astype(self.array.dtype), strays
         members = self.array[self.nearest(values)]
-        return members, np.abs(np.subtract(members, values, dtype=float)) > CLOSE * np.abs(self.array).max()
+        return members, np.abs(np.subtract(members, values, dtype=float)) > CLOSE * self._largest_number
 
 
 def numeric_domain(values: Sequence[Fraction] | Array, written: Sequence[str] = ()) -> Domain:
@@ -83,15 +103,35 @@ def named_domain(labels: Sequence[str], vocabulary: Vocabulary) -> Domain:
     )
 
 
+def alike_domains(sets: Sequence[Sequence[Entry]], vocabulary: Vocabulary) -> list[Domain]:
+    """Domains that hold their values in one way. If two labels of a set are one number, all are names."""
+    labels = [[label for label, _ in entries] for entries in sets]
+    numbers = [[number for _, number in entries if number is not None] for entries in sets]
+    if not any(numbers) or any(len(set(some)) < len(some) for some in numbers):
+        return [named_domain(written, vocabulary) for written in labels]
+    if sum(map(len, numbers)) == sum(map(len, labels)):
+        return [numeric_domain(some, written) for some, written in zip(numbers, labels, strict=True)]
+    return [
+        Domain(
+            np.array([(vocabulary.code(label) + 1) * NAME_UNIT if x is None else x for label, x in entries]),
+            written,
+            frozenset([A_NUMBER, *(label for label, number in entries if number is None)]),
+        )
+        for entries, written in zip(sets, labels, strict=True)
+    ]
+
+
 def action_domains(actions: Sequence[Sequence[str]], vocabulary: Vocabulary) -> list[Domain]:
-    """Each player's actions: numbers if all are written as numbers, and otherwise names."""
-    try:
-        numbers = [[read_literal(label, vocabulary.limits) for label in labels] for labels in actions]
-    except Mistake:
-        numbers = [[None]]
-    if any(None in values or len(set(values)) < len(values) for values in numbers):
-        return [named_domain(labels, vocabulary) for labels in actions]
-    return [numeric_domain(values, labels) for labels, values in zip(actions, numbers, strict=True)]
+    """Each player's actions. Those written as numbers are numbers."""
+
+    def entry(label: str) -> Entry:
+        try:
+            number = read_literal(label, vocabulary.limits)
+        except Mistake:
+            number = None
+        return label, None if number is None else float(number)
+
+    return alike_domains([[entry(label) for label in labels] for labels in actions], vocabulary)
 
 
 def variable(name: str, domains: Sequence[Domain], *, personal: bool) -> Term:

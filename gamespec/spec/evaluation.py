@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from gamespec.spec.expressions import Vocabulary, parse
+from gamespec.spec.mixed_values import NAME_UNIT
 from gamespec.spec.terms import COMPARISONS, Mistake, Term
 
 Array: TypeAlias = Any
@@ -86,7 +87,8 @@ class Scope:
             who, chosen = self._value(arguments[1], player), self._value(arguments[0], 0)
             for p in range(1, self.player_count):
                 chosen = _branch(Value(who.array == p, who.faults), self._value(arguments[0], p), chosen)
-            return chosen
+            nobody = {(term, "the value in [ ] is not a player"): who.array >= self.player_count}
+            return Value(chosen.array, _join(_join(chosen.faults, who.faults), _narrow(nobody, np.True_)))
         # Keep only what may be needed again: by another player, or by the next link of `a < b < c`.
         is_comparison = operation in COMPARISONS
         values = [
@@ -95,6 +97,8 @@ class Scope:
         first, last = values[0], values[-1]
         if operation == "if":
             return _branch(*values)
+        if operation in ("as mixed", "as number", "as name"):
+            return _converted(term, first)
         if operation == "not":
             return Value(~truth(first.array), first.faults)
         if operation in ("and", "or"):
@@ -172,6 +176,24 @@ def _branch(condition: Value, yes: Value, no: Value) -> Value:
     if yes.faults or no.faults:
         faults = _join(faults, _join(_narrow(yes.faults, taken), _narrow(no.faults, ~taken)))
     return Value(select(taken, yes.array, no.array), faults)
+
+
+def _converted(term: Term, value: Value) -> Value:
+    if term.operation == "as mixed":
+        return Value(np.add(value.array, 1, dtype=float) * NAME_UNIT, value.faults)
+    array = np.asarray(value.array, dtype=float)
+    is_name = array >= NAME_UNIT
+    if term.operation == "as number":
+        result, failing = np.where(is_name, 1.0, array), {(term, "a name is used as a number"): is_name}
+    else:
+        result = np.where(is_name, array / NAME_UNIT - 1, 0).astype(np.int32)
+        failing = {(term, "a number is used as a name"): ~is_name}
+    return Value(result, _join(value.faults, _narrow(failing, np.True_)))
+
+
+def guard_advice(cause: str) -> str:
+    example = "0 if x == pass else x" if "name" in cause else "1 / x if x > 0 else 0"
+    return f"Guard it, as in `{'y[x] if x != nobody else 0' if 'player' in cause else example}`."
 
 
 def _arithmetic(term: Term, operation: str, values: list[Value]) -> Value:

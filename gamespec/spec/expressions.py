@@ -13,6 +13,7 @@ from gamespec.errors import did_you_mean
 from gamespec.limits import Limits
 from gamespec.spec.document import KeyPath
 from gamespec.spec.literals import MINUS_SIGNS, read_literal
+from gamespec.spec.mixed_values import A_NUMBER, as_mixed, as_name, as_number, is_mixed
 from gamespec.spec.terms import UNREADABLE, AlreadyReported, Mistake, Term, combine, constant
 
 _OPERATORS: dict[type[ast.AST], str] = {
@@ -43,6 +44,7 @@ class Vocabulary:
     players: tuple[str, ...] = ()
     used: set[str] = field(default_factory=set)
     singling_out: dict[KeyPath, int] = field(default_factory=dict)  # where one player or `seat` is named
+    local_names: set[str] = field(default_factory=set)  # defined inside some rule, and unknown outside it
 
     def define(self, name: str, term: Term) -> None:
         self.terms[_as_parsed(name)] = term
@@ -133,7 +135,7 @@ class _Parser:
         return reduce(lambda left, right: self._apply(node, operation, left, right), parts)
 
     def number(self, node: ast.expr) -> Term:
-        term = self.term(node)
+        term = as_number(self.term(node), self.path, self._offset(node))
         if term.names:
             example = f"{self._quote(node)} == {min(term.names)}"
             advice = "Count who plays it with count()." if term.is_constant else f"Compare it: {example}."
@@ -155,6 +157,11 @@ class _Parser:
     def _translate(self, node: ast.expr) -> Term:
         match node:
             case ast.Constant(str(name)):
+                literal = (
+                    None if name in self.vocabulary.codes else read_literal(name, self.vocabulary.limits)
+                )
+                if literal is not None:
+                    return constant(literal)
                 return self._name(node, name, self.vocabulary.codes)
             case ast.Constant(int() | float()):
                 if (literal := read_literal(self._quote(node), self.vocabulary.limits)) is not None:
@@ -175,8 +182,8 @@ class _Parser:
                 return self._chain(node, "and", map(self._compare, [left, *others], signs, others))
             case ast.IfExp(test, body, orelse):
                 condition, yes, no = self.number(test), self.term(body), self.term(orelse)
-                if bool(yes.names) != bool(no.names):
-                    raise self._mistake(node, "one branch is a name and the other a number")
+                if bool(yes.names) != bool(no.names) or is_mixed(yes) or is_mixed(no):
+                    yes, no = as_mixed(yes), as_mixed(no)
                 return self._apply(node, "if", condition, yes, no)
             case ast.Call(ast.Name(name), arguments, []):
                 return self._call(node, name, arguments)
@@ -208,6 +215,8 @@ class _Parser:
             )
         if name not in self.vocabulary.codes:
             advice = did_you_mean(name, known) if known else "Write a number, or define it under `params`."
+            if name in self.vocabulary.local_names:
+                advice = "It is known only inside the rule that defines it. Put this under its `rules`."
             raise self._mistake(node, f"unknown name '{name}'", advice)
         if name in self.vocabulary.players:
             self.vocabulary.singling_out.setdefault(self.path, self._offset(node))
@@ -228,11 +237,13 @@ class _Parser:
         # Beside a name, `share` means the action even if a param is called that too.
         is_name = isinstance(node, ast.Name | ast.Constant) and self._quote(node) in left.names
         right = self._name(node, self._quote(node), ()) if is_name else self.term(node)
-        if (left.names or right.names) and not left.names & right.names:
+        if not (left.names or {A_NUMBER}) & (right.names or {A_NUMBER}):
             if left.is_constant and right.is_constant and left.names and right.names:
                 return constant(Fraction(operation == "!="))
-            advice = did_you_mean(self._quote(node), sorted(left.names)) if left.names else None
+            advice = did_you_mean(self._quote(node), sorted(left.names - {A_NUMBER})) if left.names else None
             raise self._mistake(node, f"'{self._quote(node)}' can never equal the other side", advice)
+        if is_mixed(left) or is_mixed(right):
+            left, right = as_mixed(left), as_mixed(right)
         return self._apply(node, operation, left, right)
 
     def _call(self, node: ast.expr, name: str, arguments: list[ast.expr]) -> Term:
@@ -283,6 +294,8 @@ class _Parser:
 
     def _of_player(self, node: ast.expr, value: Term, player: Term) -> Term:
         players = self.vocabulary.players
-        if not player.names or not player.names.issubset(players):
+        player = as_name(player, self.path, self._offset(node))
+        if player.names.isdisjoint(players):
             raise self._mistake(node, "expected a player in the brackets", did_you_mean("", players))
-        return Term("of", (value, player), names=value.names, personal=player.personal, bound=value.bound)
+        chosen = Term("of", (value, player), names=value.names, personal=player.personal, bound=value.bound)
+        return replace(chosen, path=self.path, offset=self._offset(node))

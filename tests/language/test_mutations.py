@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from written_games import AUCTION, BARGAINING
 
 import gamespec
 from gamespec.errors import InputError
@@ -14,6 +15,7 @@ from gamespec.limits import Limits
 
 SMALL = Limits(states=5000, outcomes=120_000, joint_actions=2000)
 SAMPLES = [*KINDS, "cake", "rare-temptation", "turkey", "overtake", "fishery", "soccer", "pricing"]
+WRITTEN = {"auction": AUCTION, "bargaining": BARGAINING}
 JUNK = [
     *(
         "",
@@ -73,7 +75,8 @@ def mutate(text, rng):
 
 def check_mutant(sample, seed):
     rng = random.Random(f"{sample} {seed}")
-    text = starter(sample) if sample in KINDS else bundled_paths()[sample].read_text(encoding="utf-8")
+    text = starter(sample) if sample in KINDS else WRITTEN.get(sample)
+    text = text or bundled_paths()[sample].read_text(encoding="utf-8")
     text = re.sub(r"(?m)^(#|description|source).*\n|  # .*", "", text)
     for _ in range(rng.choice([1, 1, 2, 3])):
         text = mutate(text, rng)
@@ -92,6 +95,6 @@ def check_mutant(sample, seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("sample", [*SAMPLES, *WRITTEN])
 def test_mutants(sample):
     assert {check_mutant(sample, seed) for seed in range(120)} == {True, False}
