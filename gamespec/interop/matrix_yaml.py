@@ -7,12 +7,17 @@ from typing import BinaryIO
 
 import yaml
 
+from gamespec.errors import InputError, Problem
 from gamespec.game import Game
 from gamespec.interop.normal_form import number_texts, payoff_table
+from gamespec.spec.ranges import is_range
 
 
 def write_matrix_yaml(game: Game, stream: BinaryIO) -> None:
     numbers = number_texts(payoff_table(game, "a matrix spec"), exponents=True)
+    if ranged := next((name for names in game.actions for name in names if is_range(name)), None):
+        message = f"a spec would read the action '{ranged}' as a range"
+        raise InputError(Problem(message, None, "Rename it without the dots, or use the game as it is."))
     shared = len(set(game.actions)) == 1
     own_actions = {player: list(names) for player, names in zip(game.players, game.actions, strict=True)}
     settings = {

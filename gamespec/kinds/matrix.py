@@ -26,7 +26,7 @@ _FORMS = ("payoffs", "symmetric_payoffs", "rewards")
 class MatrixSpec(Spec):
     kind: Literal["matrix"]
     actions: Actions
-    """One list for all players, or a mapping from player to list."""
+    """A list or a range such as `0..3` for all players, or a mapping from player to one."""
     payoffs: list[Any] | None = None
     """Nested by each player's action in turn; the innermost list has one number for each player."""
     symmetric_payoffs: list[Any] | None = None
@@ -121,10 +121,14 @@ def _read_table(reading: Reading, header: Header, key: str) -> Floats:
         if not isinstance(node, list):
             advice = "For one number in each cell, use `symmetric_payoffs`." if is_innermost else None
             message = f"expected a list of {size} ({meaning}), not {describe(node)}"
-            document.report(path, message, advice if key == "payoffs" and advice else "Put it in [ ].")
+            listing = "Put it in [ ], with commas between the entries."
+            is_one_number = key == "payoffs" and " " not in node
+            document.report(path, message, advice if is_one_number and advice else listing)
             return
         if len(node) != size:
             advice = "Add what is missing." if len(node) < size else "Remove the extra, or add an action."
+            if len(node) < size and any(isinstance(item, str) and " " in item for item in node):
+                advice = "Add what is missing, and put a comma between each two entries."
             if is_innermost and len(node) > size:
                 advice = "Remove the extra. A decimal takes a point, not a comma."
             document.report(path, f"expected {size} entries ({meaning}), but found {len(node)}", advice)

@@ -1,8 +1,7 @@
 """The ways to write a set of values in a `rules` game: ranges, lists, `players` and `actions`."""
 
-import math
-import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from fractions import Fraction
 
 import numpy as np
@@ -13,11 +12,9 @@ from gamespec.spec.domains import Domain, Entry, alike_domains, named_domain, nu
 from gamespec.spec.evaluation import constant_value
 from gamespec.spec.expressions import Vocabulary
 from gamespec.spec.literals import show
+from gamespec.spec.ranges import is_range
 from gamespec.spec.reading import Reading
 from gamespec.spec.terms import Mistake
-
-_DOTS = re.compile(r"\.{2,3}|\u2026")
-_RANGE = re.compile(r"[^.](?:\.{2,3}|\u2026)[^.]")
 
 
 class ValueReader:
@@ -27,7 +24,7 @@ class ValueReader:
 
     def read(self, path: KeyPath, written: str | Sequence[str], limit: str) -> Domain | None:
         """None once a mistake is reported. The size counts against the given one of the `Limits`."""
-        if not isinstance(written, str) and len(written) == 1 and _RANGE.search(written[0]):
+        if not isinstance(written, str) and len(written) == 1 and is_range(written[0]):
             written = written[0]  # [0..3]
         try:
             if not isinstance(written, str):
@@ -65,7 +62,7 @@ class ValueReader:
     def _list(self, path: KeyPath, labels: Sequence[str], limit: str) -> Domain:
         entries: list[Entry] = []
         for label in labels:
-            if label in self.words or _RANGE.search(label):
+            if label in self.words or is_range(label):
                 entries += (self.words.get(label) or self._range(path, label, limit)).entries
                 what = f"the list has {len(entries):,} values or more"
                 self.reading.limits.check(limit, len(entries), what, self.reading.document.locate(path))
@@ -79,24 +76,6 @@ class ValueReader:
         return alike_domains([entries], self.vocabulary)[0]
 
     def _range(self, path: KeyPath, text: str, limit: str) -> Domain:
-        span, has_step, step_text = text.partition(" step ")
-        ends = _DOTS.split(span)
-        if len(ends) != 2:
-            close = did_you_mean(text, self.words)
-            advice = close if close.startswith("Did") else "Write 0..9, 0..1 step 1/4, or a list in [ ]."
-            raise Mistake(f"cannot read '{text[:80]}' as a set of values", advice)
-        low, high = map(self._number, ends)
-        step = self._number(step_text) if has_step else Fraction(1)
-        if step <= 0 or high < low:
-            message = f"the range from {show(low)} to {show(high)} in steps of {show(step)} is empty"
-            raise Mistake(message, "Put the smaller end first, and make the step positive.")
-        steps = round((high - low) / step)
-        location = self.reading.document.locate(path)
-        self.reading.limits.check(limit, steps + 1, f"the range has {steps + 1:,} values", location)
-        if abs((high - low) / step - steps) > 1e-9:
-            message = f"steps of {show(step)} from {show(low)} do not land on {show(high)}"
-            raise Mistake(message, "Change the end, or give a step, as in 0..1 step 1/4.")
-        unit = math.lcm(low.denominator, step.denominator)
-        if unit * (abs(low) + abs(high) + step + 1) < 2**53:  # then each value is the float nearest to it
-            return numeric_domain((int(low * unit) + int(step * unit) * np.arange(steps + 1)) / unit)
-        return numeric_domain(np.linspace(float(low), float(high), steps + 1))
+        if not is_range(text) and (close := get_close_matches(text, self.words, n=1)):
+            raise Mistake(f"cannot read '{text[:80]}' as a set of values", did_you_mean(close[0], close))
+        return numeric_domain(self.reading.range(path, text, limit).array())

@@ -91,7 +91,8 @@ def read_term(document: Document, path: KeyPath, text: str, vocabulary: Vocabula
 def read_number_term(document: Document, path: KeyPath, text: str, vocabulary: Vocabulary) -> Term:
     term = as_number(read_term(document, path, text, vocabulary), path)
     if term.names:
-        advice = f"Compare it with something, as in `action == {min(term.names)}`."
+        subject = "action" if term.is_constant else text[:80]
+        advice = f"Compare it with something, as in `{subject} == {min(term.names)}`."
         document.report(path, f"'{text[:80]}' is a name, not a number or condition", advice)
     return term
 

@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -136,6 +137,8 @@ class Document:
             cause, advice = "this line is indented with a tab", "Indent with spaces."
         elif line.startswith("```"):
             cause, advice = "this is a Markdown code fence", "Remove the lines that start with ```."
+        elif re.search(r"\?.* : ", line):
+            advice = "Write `x if condition else y`."
         elif lost := _CUT_BLOCK.search("\n".join(self.lines[max(0, mark.line - 200) : mark.line])):
             above = lost[2].count("\n") + 1
             cause = "YAML reads this row as a comment, since it starts with `#` and is indented too little"
@@ -188,7 +191,7 @@ def paused_collector() -> Iterator[None]:
 def _tidy(text: str) -> str:
     """Remove the differences that an author cannot see."""
     if not text.isascii():
-        text = _ODD_SPACES.sub(" ", _INVISIBLE.sub("", text))
+        text = unicodedata.normalize("NFC", _ODD_SPACES.sub(" ", _INVISIBLE.sub("", text)))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return re.sub(r"(?<![ \t])[ \t]++$", "", text, flags=re.MULTILINE) if _has_trailing_space(text) else text
 

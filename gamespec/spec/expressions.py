@@ -114,6 +114,8 @@ class _Parser:
             advice = "A bracket is not matched."
         elif re.search(r"\bif\b", self.source) and not re.search(r"\belse\b", self.source):
             advice = "Write `x if condition else y`."
+        elif re.search(r"[^\W\d]\.[^\W\d]", self.source) and self.vocabulary.players:
+            advice = "For another player's x, write other(x) or x[B]."
         elif re.search(r"\d ?[^\W\d]", self.source):
             advice = "Write a product with *, as in 2 * n."
         return Mistake(f"cannot read '{self.text[:80]}' as a number or expression", advice, offset)

@@ -102,6 +102,8 @@ def split_tuple(value: Any) -> Any:
     """Read the text `(1, 2)` or `1, 2` as a list. Anything else stays, also `1,2`, which may mean 1.2."""
     if not isinstance(value, str) or "," not in value or re.fullmatch(r"\W?\d+,\d+%?", value):
         return value
+    if re.fullmatch(r"(?:\([^(),]*+,[^()]*+\) *+){2,}+", value):  # (1, 2) (3, 4)
+        return re.findall(r"\(.*?\)", value)
     for text in (value, value[1:-1] if value[0] + value[-1] == "()" else ""):
         cuts, depth = [-1], 0
         for mark in re.finditer(r"[(),]", text):

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
 
 from gamespec.spec.fields import (
     ANY_SCALAR,
@@ -21,8 +21,11 @@ from gamespec.spec.fields import (
     Probability,
     Table,
     Text,
+    describe,
     split_tuple,
 )
+from gamespec.spec.ranges import is_range
+from gamespec.spec.terms import Mistake
 
 VERSION = 1
 
@@ -38,9 +41,19 @@ def _none_if_null(value: Any) -> Any:
     return None if isinstance(value, str) and value.lower() in ("null", "~", "none") else value
 
 
+def _range_as_list(text: str) -> list[str]:
+    if not is_range(text):
+        raise Mistake(
+            f"expected a list of actions, not {describe(text)}", "Write [a, b], or a range such as 0..3."
+        )
+    return [text]
+
+
 Names: TypeAlias = Annotated[Listed[Name], Field(min_length=1)]
+_Range: TypeAlias = Annotated[list[str], PlainValidator(_range_as_list), WithJsonSchema({"type": "string"})]
+_OwnActions: TypeAlias = Annotated[IfText[_Range] | IfList[Names], BY_SHAPE, BeforeValidator(split_tuple)]
 Actions: TypeAlias = Annotated[
-    IfList[Names] | IfMapping[Annotated[dict[str, Names], Field(min_length=1)]],
+    IfText[_Range] | IfList[Names] | IfMapping[Annotated[dict[str, _OwnActions], Field(min_length=1)]],
     BY_SHAPE,
     BeforeValidator(split_tuple),
 ]

@@ -13,6 +13,8 @@ from gamespec.limits import Limits
 from gamespec.spec.document import Document, KeyPath
 from gamespec.spec.fields import Numbers
 from gamespec.spec.model import Spec
+from gamespec.spec.ranges import Range, is_range, read_range
+from gamespec.spec.terms import Mistake
 from gamespec.step_rule import Header
 
 _PER_PLAYER = ("egalitarian", "minimax", "defection", "k_formula", "k")
@@ -42,16 +44,15 @@ class Reading:
     def players_and_actions(
         self, actions: Sequence[str] | Mapping[str, Sequence[str]], implied: int = 2
     ) -> tuple[tuple[str, ...], tuple[tuple[str, ...], ...]]:
-        """Read an `actions` key that is one list, or a mapping from player to list."""
+        """Read an `actions` key that is one list, or a mapping from player to list. Ranges are spelt out."""
         if not isinstance(actions, Mapping):
-            self.check_distinct(("actions",), actions, "action")
-            players = self.players(implied)
-            return players, self._within_limit((tuple(actions),) * len(players))
+            labels, players = self._action_labels(("actions",), actions), self.players(implied)
+            return players, self._within_limit((labels,) * len(players))
         players = self.players(list(actions))
         if self.spec.players == len(actions):
             players = tuple(actions)
-        for player, names in actions.items():
-            self.check_distinct(("actions", player), names, "action")
+        own = {player: self._action_labels(("actions", player), names) for player, names in actions.items()}
+        for player in actions:
             if player not in players:
                 message = f"unknown player '{player}'"
                 self.document.report(("actions", player), message, did_you_mean(player, players), key=True)
@@ -59,7 +60,27 @@ class Reading:
             message = f"there are no actions for {', '.join(missing)}"
             self.document.report(("actions",), message, "Give each player a list.", key=True)
             self.document.raise_problems()
-        return players, self._within_limit(tuple(tuple(actions[player]) for player in players))
+        return players, self._within_limit(tuple(own[player] for player in players))
+
+    def range(self, path: KeyPath, text: str, limit: str) -> Range:
+        """Its size counts against the given one of the `Limits`. Raises `Mistake`."""
+        found = read_range(text, self.numbers.vocabulary)
+        self.limits.check(limit, found.size, f"the range has {found.size:,} values", self._locate(*path))
+        return found
+
+    def _action_labels(self, path: KeyPath, written: Sequence[str]) -> tuple[str, ...]:
+        labels: list[str] = []
+        for index, entry in enumerate(written):
+            try:
+                is_name = not is_range(entry)
+                labels += [entry] if is_name else self.range((*path, index), entry, "joint_actions").labels()
+            except Mistake as mistake:
+                self.document.report((*path, index), mistake.message, mistake.suggestion)
+                self.document.raise_problems()
+            if len(labels) > self.limits.joint_actions:
+                self._within_limit((tuple(labels),))
+        self.check_distinct(path, labels, "action")
+        return tuple(labels)
 
     def check_distinct(self, path: KeyPath, names: Sequence[str], what: str) -> None:
         seen = set()

@@ -69,8 +69,14 @@ class _Review:
             if path not in self.corrected:
                 self.document.report(path[:-1], f"the key '{path[-1]}' is missing", f"Add `{path[-1]}:`.")
             return False
+        if kind == "model_type" and (needed := _required_at(self.model, path)):
+            advice = f"Write {{{', '.join(f'{key}: ...' for key in needed)}}}."
+            self.document.report(path, _explain(kind, context, given, detail["msg"], path)[0], advice)
+            return False
         if isinstance(mistake := context.get("error"), Mistake):
-            self.document.report(path, mistake.message, mistake.suggestion, offset=mistake.offset)
+            is_run_together = given == "" and ":" in str(path[-1])
+            advice = "Put a space after the colon." if is_run_together else mistake.suggestion or ""
+            self.document.report(path, mistake.message, advice or None, offset=mistake.offset)
             return isinstance(mistake, NumberMistake) and self._stand_in(path, "1")
         self.document.report(path, *_explain(kind, context, given, detail["msg"], path))
         return kind == "literal_error" and self._stand_in(path, _choices(context)[0])
@@ -89,9 +95,12 @@ class _Review:
         if isinstance(mapping, dict) and key not in mapping:
             return False  # an alias of a mapping that is already patched
         known = list(_keys_at(self.model, path[:-1]))
-        close = get_close_matches(key.lower(), known, n=1)
+        is_branch = key in ("if", "then", "elif", "else") and "cases" in known
+        close = [] if is_branch else get_close_matches(key.lower(), known, n=1)
         advice = did_you_mean(close[0] if close else key, known)
-        if ":" in key:
+        if is_branch:
+            advice = "Write `when: condition` beside what then happens, and put alternatives under `cases`."
+        elif ":" in key:
             advice = "Put a space after the colon."
         elif key.isdigit() and mapping and mapping[key] == "":
             advice = "Write a decimal with a point, not a comma."
@@ -147,11 +156,15 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield from _models_in(argument)
 
 
-def _keys_at(model: type[BaseModel], path: KeyPath) -> Iterator[str]:
-    """The keys allowed in the mapping at `path`."""
+def _required_at(model: type[BaseModel], path: KeyPath) -> list[str]:
+    return [key for key, is_required in _keys_at(model, path).items() if is_required]
+
+
+def _keys_at(model: type[BaseModel], path: KeyPath) -> dict[str, bool]:
+    """The keys allowed in the mapping at `path`, and whether each is required."""
     for part in path:
         for name, member in model.model_fields.items():
             if part == (member.alias or name):
                 model = next(_models_in(get_type_hints(model)[name]), model)
                 break
-    return (member.alias or name for name, member in model.model_fields.items())
+    return {member.alias or name: member.is_required() for name, member in model.model_fields.items()}

@@ -58,6 +58,9 @@ class TreeBuilder:
                         has_brackets = True
                     if value[0] in _CURLY_QUOTES and value[-1] in _CURLY_QUOTES:
                         value = value[1:-1]
+                if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
+                    advice = "Write `not x` for a negation, or put text in quotes."
+                    self._report("YAML reads a leading `!` as a tag, and drops it", place, advice)
                 value = shared.setdefault(value, value)
                 nodes += 1
                 if event.anchor:

@@ -169,3 +169,10 @@ def test_any_game_of_one_step_can_be_exported(tmp_path):
 def test_an_unknown_suffix_is_refused(tmp_path):
     with pytest.raises(InputError, match="must end in"):
         gamespec.save("ipd", tmp_path / "g.txt")
+
+
+def test_a_label_that_a_spec_would_read_as_a_range_is_not_written(tmp_path):
+    (tmp_path / "g.nfg").write_text('NFG 1 R "" { "A" "B" } { { "1..3" } { "x" } } 1 2')
+    with pytest.raises(InputError, match="as a range"):
+        gamespec.save(gamespec.load(tmp_path / "g.nfg"), tmp_path / "g.yaml")
+    assert not (tmp_path / "g.yaml").exists()

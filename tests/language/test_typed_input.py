@@ -1,7 +1,9 @@
 """Files as people save and type them give the same game as a clean one."""
 
+from fractions import Fraction
+
 import pytest
-from spec_reading import assert_same_tensors, game_of, row_of
+from spec_reading import assert_same_tensors, game_of, problems_of, row_of
 
 import gamespec
 
@@ -91,3 +93,54 @@ def test_merge_keys_and_brackets_inside_braces():
 def test_unbalanced_brackets_in_names_are_left_alone():
     game = game_of("{kind: matrix, actions: [sad(, glad], rewards: 0}")
     assert game.actions[0] == ("sad(", "glad")
+
+
+RULES = "kind: rules\nactions: [c, d]\nhorizon: 3\nshared:\n  x: {values: 0..2, start: 0}\n"
+RULES += "rules:\n  - reward: 1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        (RULES + "  - when: ! x\n    reward: 1", 8, "not x"),
+        (RULES + "  - if: x\n    reward: 1", 8, "`when: condition`"),
+        (RULES + "  - reward: x > 0 ? 1 : 0", 8, "x if condition else y"),
+        (RULES + "  - reward: other.x", 8, "other(x)"),
+        (RULES.replace("0..2", "[0, 1, ..., 5]"), 5, "0..9"),
+        (RULES.replace("{values: 0..2, start: 0}", "0..2"), 5, "{values: ..., start: ...}"),
+        ("kind: matrix\nrewards: 1\nactions: [0, 1, \u2026, 5]", 3, "0..9"),
+        ("kind: matrix\nrewards: 1\nactions: c d", 3, "[a, b]"),
+        ("kind: matrix\nactions: [c, d]\nsymmetric_payoffs: [[3 -1], [1, 2]]", 3, "comma"),
+        ("kind: markov\nactions: [c]\nstart: s\nstates:\n  s: [{next: {s:0.5, end: 0.5}}]", 5, "a space"),
+    ],
+)
+def test_habits_from_other_languages_get_the_way_to_write_them(text, line, words):
+    [problem] = problems_of(text)
+    assert problem.location.line == line
+    assert words in problem.suggestion
+
+
+@pytest.mark.parametrize(
+    ("written", "labels"),
+    [
+        ("0..n", "0 1 2"),
+        ("[0..n]", "0 1 2"),
+        ("[0..1 step 1/3]", "0 1/3 2/3 1"),
+        ("[0.1..0.3 step 0.1, 7]", "0.1 0.2 0.3 7"),
+        ("{A: 1..n, B: [1..2]}", "1 2"),
+    ],
+)
+def test_a_matrix_game_takes_ranges_of_actions(written, labels):
+    game = game_of(f"kind: matrix\nparams: {{n: 2}}\nactions: {written}\nrewards: action")
+    assert game.actions == (tuple(labels.split()),) * 2
+    assert game.reward[: len(game.actions[1]), 1].tolist() == [float(Fraction(x)) for x in labels.split()]
+
+
+def test_a_row_of_cells_needs_no_commas_between_them():
+    game = game_of("kind: matrix\nactions: [c, d]\npayoffs:\n  - (-1, -1) (-3, 0)\n  - (0, -3)  (-2, -2)")
+    assert game.reward.tolist() == [[-1, -1], [-3, 0], [0, -3], [-2, -2]]
+
+
+def test_composed_and_separate_accents_are_one_name():
+    game = game_of("kind: matrix\nactions: [caf\u00e9, tea]\nrewards: {cafe\u0301: 1, tea: 0}")
+    assert game.reward[:, 0].tolist() == [1, 1, 0, 0]
