@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +13,7 @@ from gamespec.commands.output import say
 from gamespec.commands.progress import working
 from gamespec.commands.writing import check_output
 from gamespec.errors import InputError, Location, Problem
-from gamespec.reports.outputs import figure_files, figure_format, is_ours
+from gamespec.reports.outputs import figure_files, figure_format, is_ours, make_folder
 from gamespec.results import Result
 
 ReportFile = Annotated[
@@ -45,15 +46,13 @@ class Outputs:
         if not self:
             return
         written = []
-        with working() as progress:
+        with working() as progress, warnings.catch_warnings(record=True) as cautions:
             from gamespec.reports.contents import contents_of
             from gamespec.reports.exporting import save_curves, save_figures
 
             contents = contents_of(result)
-            if self.figures:  # first, since the other files may go in its folder
-                progress("Drawing the figures", 0, None)
-                count = len(save_figures(contents, self.figures, formats=self.formats, replace=self.force))
-                written.append(f"{count} figure{'s' * (count > 1)} in {self.figures}")
+            if self.figures:
+                make_folder(self.figures)  # the other files may go in it
             if self.csv:
                 save_curves(contents, self.csv)
                 written.append(str(self.csv))
@@ -63,6 +62,12 @@ class Outputs:
 
                 report(contents, self.report)
                 written.append(str(self.report))
+            if self.figures:
+                progress("Drawing the figures", 0, None)
+                count = len(save_figures(contents, self.figures, formats=self.formats, replace=self.force))
+                written.append(f"{count} figure{'s' * (count > 1)} in {self.figures}")
+        for caution in dict.fromkeys(str(each.message) for each in cautions):
+            say(f"Warning: {caution}", sys.stderr)
         say(f"Wrote {', '.join(written)}.", sys.stderr)
 
 
@@ -87,7 +92,7 @@ def check_outputs(
         raise InputError(Problem("a report is an HTML page", Location(str(report)), advice))
     if figures:
         _check_folder(figures)
-    for path in (report, csv, *(figure_files(figures, kinds) if figures else ())):
+    for path in (report, csv, *(figure_files(figures, Path(source).stem, kinds) if figures else ())):
         if path and not (figures and path.parent == figures and not figures.exists()):
             check_output(path, replace=force or is_ours(path), source=source)
             _check_folder(path.parent)

@@ -80,9 +80,8 @@ class GridScene(Scene):
         words = [f"{letter} is {name}." for letter, name in named if letter != name]
         words += ["Dark cells are walls."] * any(WALL in row.cells for row in board.rows)
         words += ["Thick lines are barriers. A cell is [row, column], from 0."] * bool(board.barriers)
-        return *filter(None, [" ".join(words)]), *self._game.origin.legend()[
-            1:
-        ]  # the first is of the text map
+        rules = self._game.origin.legend()[1:]  # its first line explains the text map
+        return *filter(None, [" ".join(words)]), *rules
 
     def _centre(self, point: Point) -> tuple[float, float]:
         return 2 + self._CELL * (point[1] + 0.5), 2 + self._CELL * (point[0] + 0.5)

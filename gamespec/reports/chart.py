@@ -44,7 +44,7 @@ class Region(NamedTuple):
 class Chart:
     """Every string is plain text."""
 
-    name: str  # one of `outputs.FIGURE_NAMES`
+    name: str  # for its file: one of `outputs.FIGURE_NAMES`, perhaps with a hyphen and more
     title: str
     x_label: str
     y_label: str
@@ -54,4 +54,6 @@ class Chart:
     region: Region | None = None
     categories: tuple[str, ...] = ()  # names for x = 0, 1, ...
     y_range: tuple[float, float] | None = None  # the least that the axis covers
+    whole_y: bool = False  # ticks only at whole numbers
+    log_x: bool = False
     caption: str = ""

@@ -1,7 +1,7 @@
 """What a result has to show, whatever its type: its parts, its charts and its replays."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, runtime_checkable
@@ -11,13 +11,13 @@ from gamespec.analysis.comparison import Comparison
 from gamespec.analysis.diagnostics import Diagnostics
 from gamespec.analysis.evaluation import Evaluation
 from gamespec.analysis.learning import Learning
+from gamespec.analysis.view_results import ViewSweep
 from gamespec.errors import InputError, Problem
 from gamespec.game import Game
-from gamespec.reports import curve_charts, outcome_charts
+from gamespec.reports import curve_charts, outcome_charts, view_charts
 from gamespec.reports.chart import Chart
 from gamespec.reports.curve_charts import MOST_SEATS
-from gamespec.reports.programme import Frozen, replays_of
-from gamespec.reports.replays import Replay
+from gamespec.reports.programme import Programme
 from gamespec.results import Result
 from gamespec.solvers.exact.solution import Solution
 
@@ -44,6 +44,19 @@ class Contents:
     learnings: tuple[Learning, ...] = ()
     audit: Audit | None = None
     diagnostics: Diagnostics | None = None
+    sweep: ViewSweep | None = None
+
+    @property
+    def is_experiment(self) -> bool:
+        return isinstance(self.result, _Experiment)
+
+    @cached_property
+    def games(self) -> dict[str, tuple[Chart, ...]]:
+        """An experiment's charts, by game."""
+        games: defaultdict[str, list[Learning]] = defaultdict(list)
+        for learning in self.learnings:
+            games[learning.game].append(learning)
+        return {game: tuple(curve_charts.experiment_charts(each)) for game, each in games.items()}
 
     @property
     def game(self) -> Game | None:
@@ -52,7 +65,12 @@ class Contents:
     @property
     def charts(self) -> tuple[Chart, ...]:
         """All that need no play."""
-        return (*self.curves, *self.punished, *self.learned, *self.seats, *self.region)
+        return (*self.views, *self.curves, *self.punished, *self.learned, *self.seats, *self.region)
+
+    @cached_property
+    def views(self) -> tuple[Chart, ...]:
+        sweep = self.sweep
+        return (view_charts.view_chart(sweep), view_charts.collision_chart(sweep)) if sweep else ()
 
     @cached_property
     def curves(self) -> tuple[Chart, ...]:
@@ -60,13 +78,7 @@ class Contents:
         if isinstance(result, Learning):
             return tuple(curve_charts.seat_charts(result, team))
         if not isinstance(result, Comparison):
-            games: defaultdict[str, list[Learning]] = defaultdict(list)
-            for learning in learnings:
-                games[learning.game].append(learning)
-            return tuple(
-                curve_charts.lineups_chart(f"{game}, for {each[0].players[0].name}", each, 0)
-                for game, each in games.items()
-            )
+            return tuple(chart for charts in self.games.values() for chart in charts)
         players = result.game.players
         if team:
             titles = {0: "What the team earns"}
@@ -83,11 +95,7 @@ class Contents:
 
     @cached_property
     def punished(self) -> tuple[Chart, ...]:
-        return (
-            ()
-            if isinstance(self.result, _Experiment)
-            else tuple(curve_charts.punished_charts(self.learnings))
-        )
+        return () if self.is_experiment else tuple(curve_charts.punished_charts(self.learnings))
 
     @cached_property
     def learned(self) -> tuple[Chart, ...]:
@@ -118,28 +126,20 @@ class Contents:
         return (outcome_charts.region_chart(self.solution, self.learnings, self.audit),)
 
     @cached_property
-    def replays(self) -> tuple[Replay | str, ...]:
-        """A sentence stands for one that cannot be made."""
-        return tuple(self._replays(self.solution)) if self.solution else ()
+    def programme(self) -> Programme | None:
+        trained = self.result if isinstance(self.result, Learning) else self.audit
+        return Programme(self.solution, trained) if self.solution else None
 
     @property
     def timelines(self) -> tuple[Chart, ...]:
-        return tuple(each.timeline for each in self.replays if isinstance(each, Replay) and each.timeline)
+        timeline = self.programme and self.programme.punishment.timeline
+        return (timeline,) if timeline else ()
 
     @property
     def _is_team(self) -> bool:
-        return self.game is not None and self.game.is_team_game
-
-    def _replays(self, solution: Solution) -> Iterator[Replay | str]:
-        frozen = Frozen(self.audit.lineup, self.audit.strategies) if self.audit else None
-        if isinstance(self.result, Learning) and (training := self.result.training):
-            match = training.match(self.result.seed, 0)  # the very same run again
-            match.play(training.stages)
-            try:
-                frozen = Frozen(training.title, match.freeze())
-            except InputError as error:
-                yield f"The learned play is not replayed: {error.problems[0].message}."
-        yield from replays_of(solution, frozen, self.audit)
+        if self.game:
+            return self.game.is_team_game
+        return any(learning.free_flow is not None for learning in self.learnings)
 
 
 def contents_of(result: Result | Contents) -> Contents:
@@ -154,7 +154,10 @@ def contents_of(result: Result | Contents) -> Contents:
                 learnings=result.learnings,
                 audit=result.audit,
                 diagnostics=result.diagnostics,
+                sweep=result.views,
             )
+        case ViewSweep():
+            return Contents(result=result, name=result.game, sweep=result)
         case Learning():
             return Contents(result=result, name=result.game, solution=result.solution, learnings=(result,))
         case Audit():

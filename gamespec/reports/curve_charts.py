@@ -1,8 +1,11 @@
 """Charts over training time: what learners earn, how much they are punished, and what they have learned."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +14,20 @@ from gamespec.analysis.learning import Learning, PlayerLearning
 from gamespec.analysis.statistics import mean_and_margin
 from gamespec.array_types import Floats
 from gamespec.reports.chart import Chart, Level, Series
+from gamespec.reports.outputs import file_stem
 from gamespec.reports.palette import DEFECTION, EGALITARIAN, MINIMAX, Look, look_of, looks_of
 from gamespec.results import show_number
 
 MOST_SEATS = 6
 PER_STAGE = "return per stage"
 
-Line = tuple[str, Learning, int]
-"""A label, a line-up and one of its seats."""
-
+_MOST_LINES = 8  # in one chart of an experiment
+_LONG_LABEL = 48
+_OPTION = re.compile(r"(?<=[:,])\w+=[^,\s]+")
 _LEARNED = (
-    ("Cooperation, V^c", {"egalitarian": "estimate", "greedy_return": "greedy policy"}, EGALITARIAN),
-    ("Retaliation, V^r", {"minimax": "estimate", "punished_return": "best return if punished"}, MINIMAX),
-    ("Defection, V^d", {"defection": "estimate"}, DEFECTION),
+    ("Cooperation value V\u1d9c", {"egalitarian": "estimate", "greedy_return": "greedy policy"}, EGALITARIAN),
+    ("Retaliation value V\u02b3", {"minimax": "estimate", "punished_return": "best return"}, MINIMAX),
+    ("Defection value V\u1d48", {"defection": "estimate"}, DEFECTION),
     ("Stages of punishment", {"k_formula": "K (Eq. 5), estimate", "k": "k, estimate"}, EGALITARIAN),
 )
 _CAPTIONS = {
@@ -33,41 +37,62 @@ _CAPTIONS = {
 }
 
 
-def returns_chart(title: str, lines: Sequence[Line], team: bool = False) -> Chart:
+class _Line(NamedTuple):
+    label: str
+    learning: Learning
+    seat: int
+
+
+def _returns_chart(title: str, lines: Sequence[_Line], team: bool) -> Chart:
     """The exact lines are those of the first seat given."""
     _, first, seat = lines[0]
+    levels = exact_levels(first.players[seat].egalitarian, first.players[seat].minimax, team)
     return Chart(
         name="curves",
         title=title,
         x_label="stage",
         y_label=PER_STAGE,
         series=_series(lines, [[run.returns[:, seat] for run in each.runs] for _, each, seat in lines]),
-        levels=exact_levels(first.players[seat].egalitarian, first.players[seat].minimax, team),
+        levels=levels if first.free_flow is None else (best_level(first.free_flow, is_exact=False),),
     )
 
 
 def lineups_chart(title: str, learnings: Sequence[Learning], seat: int, team: bool = False) -> Chart:
-    """One line a line-up, for one seat."""
+    """One line a line-up, for one seat. Long labels leave to the caption the options that they all have."""
     names = [learning.lineup for learning in learnings]
-    labels = [
-        f"{name} ({index + 1}; {learning.stages:,} stages)" if names.count(name) > 1 else name
-        for index, (name, learning) in enumerate(zip(names, learnings, strict=True))
-    ]
-    lines = [(label, learning, seat) for label, learning in zip(labels, learnings, strict=True)]
-    return returns_chart(title, lines, team)
+    shared = _shared_options(learnings) if len(names) > 1 and max(map(len, names)) > _LONG_LABEL else []
+    lines: list[_Line] = []
+    for learning in learnings:
+        label = _without(learning.lineup, shared)
+        if names.count(learning.lineup) > 1:
+            label += f" ({len(lines) + 1}; {learning.stages:,} stages)"
+        lines.append(_Line(label, learning, seat))
+    caption = f"Every learner has {', '.join(shared)}." if shared else ""
+    return replace(_returns_chart(title, lines, team), caption=caption)
+
+
+def experiment_charts(learnings: Sequence[Learning]) -> Iterator[Chart]:
+    """The first seat's curves in one game, over as many charts as keep them legible."""
+    first, count = learnings[0], math.ceil(len(learnings) / _MOST_LINES)
+    for part in range(count):
+        title = f"{first.game}, for {first.players[0].name}{f' ({part + 1} of {count})' * (count > 1)}"
+        chart = lineups_chart(title, learnings[part * _MOST_LINES :][:_MOST_LINES], 0)
+        yield replace(chart, name=f"curves-{file_stem(first.game)}")
 
 
 def seat_charts(learning: Learning, team: bool) -> list[Chart]:
     """One line a seat. Seats with the same exact values share a chart."""
     if team:
-        return [returns_chart("What the team earns", [(learning.lineup, learning, 0)], team)]
-    groups: defaultdict[tuple[str, str], list[Line]] = defaultdict(list)
+        return [lineups_chart("What the team earns", [learning], 0, team)]
+    groups: defaultdict[tuple[str, str], list[_Line]] = defaultdict(list)
     for seat, player in list(enumerate(learning.players))[-MOST_SEATS:]:
         exact = show_number(player.egalitarian), show_number(player.minimax)
-        groups[exact].append((_seated(player), learning, seat))
+        groups[exact].append(_Line(_seated(player), learning, seat))
     return [
-        returns_chart(
-            f"What {learning.players[lines[0][2]].name if len(lines) == 1 else 'each seat'} earns", lines
+        _returns_chart(
+            f"What {learning.players[lines[0].seat].name if len(lines) == 1 else 'each seat'} earns",
+            lines,
+            team,
         )
         for lines in groups.values()
     ]
@@ -76,7 +101,7 @@ def seat_charts(learning: Learning, team: bool) -> list[Chart]:
 def punished_charts(learnings: Sequence[Learning]) -> list[Chart]:
     """Nothing if nobody was ever punished."""
     lines = [
-        (_seated(player) if len(learnings) == 1 else learning.lineup, learning, seat)
+        _Line(_seated(player) if len(learnings) == 1 else learning.lineup, learning, seat)
         for learning in learnings
         for seat, player in enumerate(learning.players)
         if any(run.punished[:, seat].any() for run in learning.runs)
@@ -99,6 +124,8 @@ def learned_charts(diagnostics: Diagnostics, learners: dict[str, str], team: boo
     courses: defaultdict[tuple[str, str], list[Reading]] = defaultdict(list)
     for reading in diagnostics.readings:
         courses[reading.player, reading.quantity].append(reading)
+    returns = (each.exact for each in diagnostics.readings if not each.quantity.startswith("k"))
+    least = 0.1 * max(map(abs, returns), default=0.0)  # or a miss of 0.01% would fill the chart
     for title, labels, exact_look in _LEARNED:
         for player, learner in learners.items():
             shown = {name: courses[player, name] for name in labels if len(courses[player, name]) > 1}
@@ -108,26 +135,51 @@ def learned_charts(diagnostics: Diagnostics, learners: dict[str, str], team: boo
             exact = {QUANTITIES[name].exact: course[0].exact for name, course in shown.items()}
             names = {"k_formula": "exact K", "k": "exact k"}
             look = look_of(learner)
-            looks = (look._replace(dashes=(3, 1.5), hollow=True), look)[-len(shown) :]
+            looks = (look._replace(dashes=(3, 1.5), hollow=True, size=1.5), look)
+            centre = next(iter(exact.values()))
             yield Chart(
-                name="learned",
-                title=f"{'The team' if team else title}{f', of {player}' * (not team)}",
+                name=f"learned-{list(exact)[-1]}",
+                title="What the team's greedy policy is worth" if team else f"{title} of {player}",
                 x_label="stage",
                 y_label="stages" if counts else PER_STAGE,
-                series=tuple(map(_course, (labels[name] for name in shown), shown.values(), looks)),
+                series=tuple(
+                    map(_course, (labels[name] for name in shown), shown.values(), looks[-len(shown) :])
+                ),
                 levels=tuple(
                     Level(names.get(name, "exact"), value, MINIMAX if name == "k_formula" else exact_look)
                     for name, value in exact.items()
                 ),
-                y_range=(0, 1) if counts else None,
+                y_range=(0, max(filter(math.isfinite, [0, *exact.values()])) + 1)
+                if counts
+                else (centre - least, centre + least),
+                whole_y=counts,
+                log_x=True,
                 caption=_count_caption(shown.values()) if counts else _CAPTIONS.get(list(shown)[-1], ""),
             )
 
 
 def exact_levels(egalitarian: float | None, minimax: float | None, team: bool = False) -> tuple[Level, ...]:
-    named = [("optimum" if team else "egalitarian", egalitarian, EGALITARIAN)]
-    named += [] if team else [("minimax", minimax, MINIMAX)]
-    return tuple(Level(label, value, look) for label, value, look in named if value is not None)
+    if egalitarian is None or minimax is None:
+        return ()
+    if team:
+        return (best_level(egalitarian, is_exact=True),)
+    return Level("egalitarian", egalitarian, EGALITARIAN), Level("minimax", minimax, MINIMAX)
+
+
+def best_level(value: float, is_exact: bool) -> Level:
+    return Level("optimum" if is_exact else "free-flow bound", value, EGALITARIAN)
+
+
+def _shared_options(learnings: Sequence[Learning]) -> list[str]:
+    first, *rest = (_OPTION.findall(player.learner) for each in learnings for player in each.players)
+    return [option for option in first if all(option in options for options in rest)]
+
+
+def _without(lineup: str, options: Sequence[str]) -> str:
+    if not options:
+        return lineup
+    text = _OPTION.sub(lambda option: "" if option[0] in options else option[0], lineup)
+    return re.sub(r"[:,]+(?= |$)|(?<=[:,]),+", "", text)
 
 
 def _seated(player: PlayerLearning) -> str:
@@ -135,12 +187,17 @@ def _seated(player: PlayerLearning) -> str:
 
 
 def _series(
-    lines: Sequence[Line],
+    lines: Sequence[_Line],
     samples: Sequence[Sequence[Floats]],
     bounds: tuple[float, float] = (-math.inf, math.inf),
 ) -> tuple[Series, ...]:
     series = []
-    looks = looks_of(learning.players[seat].learner for _, learning, seat in lines)
+    learners = [learning.players[seat].learner for _, learning, seat in lines]
+    if (
+        len(set(learners)) == 1 and len({seat for *_, seat in lines}) == 1
+    ):  # then it is the opponents that differ
+        learners = [learning.players[-1].learner for _, learning, _ in lines]
+    looks = looks_of(learners)
     for (label, learning, _), by_seed, look in zip(lines, samples, looks, strict=True):
         mean, margin = mean_and_margin(np.array(by_seed))
         low, high = np.clip([mean - margin, mean + margin], *bounds)

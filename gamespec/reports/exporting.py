@@ -5,15 +5,17 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gamespec.analysis.learning import Learning
 from gamespec.errors import InputError, Location, Problem
 from gamespec.files import write_atomically
 from gamespec.reports.chart import Chart
 from gamespec.reports.contents import Contents, contents_of
-from gamespec.reports.outputs import figure_format, file_stem, is_ours
+from gamespec.reports.outputs import figure_format, file_stem, is_ours, make_folder
+from gamespec.reports.view_charts import view_rows
 from gamespec.results import Result, printable
 
 if TYPE_CHECKING:
@@ -56,13 +58,9 @@ def save_figures(
             [Path(folder, f"{file_stem(contents.name)}-{chart.name}{number}.{kind}") for kind in kinds]
         )
     written = tuple(path for each in paths for path in each)
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        foreign = [path for path in written if path.exists() and not (replace or is_ours(path))]
-    except OSError as error:
-        raise InputError(Problem(f"cannot write: {error.strerror}", Location(os.fspath(folder)))) from None
-    if foreign:
-        advice = "Choose another folder, or pass replace=True."
+    make_folder(Path(folder))
+    if foreign := [path for path in written if os.path.lexists(path) and not (replace or is_ours(path))]:
+        advice = "Choose another folder, or add --force (in Python, replace=True)."
         raise InputError(*(Problem("this file exists", Location(str(path)), advice) for path in foreign))
     for chart, files in zip(charts, paths, strict=True):
         figure = draw_charts([chart])
@@ -74,10 +72,12 @@ def save_figures(
 def save_curves(result: Result | Contents, path: str | os.PathLike[str]) -> None:
     """Write the learning curves as tidy CSV: a row for each line-up, player and bin of stages.
 
-    An audit's curves are its diagnostics. A name that a spreadsheet would run gets an apostrophe first.
+    An audit's curves are its diagnostics, and those of a ring's comparison are return against view distance.
+    A name that a spreadsheet would run gets an apostrophe first.
     """
     contents = contents_of(result)
-    rows = [row for learning in contents.learnings for row in learning.curves()]
+    rows = list(view_rows(contents.sweep)) if contents.sweep else []
+    rows = rows or [row for learning in contents.learnings for row in _curve_rows(learning)]
     rows = rows or (contents.diagnostics.records() if contents.diagnostics else [])
     if not rows:
         advice = "Those of learn, compare and run_experiment have, and of audit with diagnose=True."
@@ -88,6 +88,15 @@ def save_curves(result: Result | Contents, path: str | os.PathLike[str]) -> None
     writer.writerows(map(_cell, row.values()) for row in rows)
     with write_atomically(path) as stream:
         stream.write(text.getvalue().encode())
+
+
+def _curve_rows(learning: Learning) -> Iterator[dict[str, Any]]:
+    """With all that it takes to draw the chart again, and to tell an experiment's cases apart."""
+    exact = {
+        each.name: {"egalitarian": each.egalitarian, "minimax": each.minimax} for each in learning.players
+    }
+    settings = {"stages": learning.stages, "seeds": len(learning.runs)}
+    return (row | exact[row["player"]] | settings for row in learning.curves())
 
 
 def _cell(value: Any) -> Any:

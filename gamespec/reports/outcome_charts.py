@@ -1,4 +1,4 @@
-"""Charts of where things end: each seat's returns, the feasible region, and return against view distance."""
+"""Charts of where things end: each seat's returns, and the feasible region."""
 
 from collections.abc import Sequence
 
@@ -49,15 +49,20 @@ def audit_chart(audit: Audit, solution: Solution) -> Chart:
             [each.best_deviation_by_seed for each in audit.players],
             look._replace(hollow=True),
         ),
-        ("egalitarian", [[player.egalitarian] for player in solution.players], EGALITARIAN),
-        ("minimax", [[player.minimax] for player in solution.players], MINIMAX),
     ]
+    best = [[player.egalitarian] for player in solution.players]
+    if solution.playbook.game.is_team_game:
+        columns.append(("optimum", best, EGALITARIAN))
+    else:
+        columns.append(("egalitarian", best, EGALITARIAN))
+        columns.append(("minimax", [[player.minimax] for player in solution.players], MINIMAX))
     return _seats_chart("Playing on against deviating", [player.name for player in audit.players], columns)
 
 
 def _seats_chart(title: str, names: Sequence[str], columns: Sequence[Column]) -> Chart:
     series = []
     for index, (label, values, look) in enumerate(columns):
+        look = look._replace(size=look.size * min(1, 6 / len(names)))
         mean, margin = mean_and_margin(np.transpose(values))
         x = np.arange(len(names)) + 0.6 * ((index + 0.5) / len(columns) - 0.5)
         series.append(Series(label, x, mean, look, (mean - margin, mean + margin), joined=False))
@@ -81,10 +86,15 @@ def region_chart(solution: Solution, learnings: Sequence[Learning], audit: Audit
     ]
     if audit and not earned:
         earned = [(audit.lineup, audit.players[-1].learner, [player.on_path for player in audit.players])]
-    looks = looks_of(learner for _, learner, _ in earned)
-    points = [(label, returns, look) for (label, _, returns), look in zip(earned, looks, strict=True)]
-    points += [("egalitarian", [first.egalitarian, second.egalitarian], EGALITARIAN)]
-    points += [("minimax", [first.minimax, second.minimax], MINIMAX)]
+    # Points often coincide, so each is smaller than the one that it would cover.
+    sizes = np.linspace(1.25, 0.85, len(earned)).tolist() if len(earned) > 1 else [1.0] * len(earned)
+    looks = looks_of([learner for _, learner, _ in earned])
+    points = [
+        (label, returns, look._replace(size=size))
+        for (label, _, returns), look, size in zip(earned, looks, sizes, strict=True)
+    ]
+    points += [("egalitarian", [first.egalitarian, second.egalitarian], EGALITARIAN._replace(size=2.5))]
+    points += [("minimax", [first.minimax, second.minimax], MINIMAX._replace(size=1.5))]
     caption = "Every pair of returns that the players can reach together, by taking turns or by a lottery."
     if earned:
         caption += " A line-up's point is its mean over seeds, in the colour of its last seat's learner."

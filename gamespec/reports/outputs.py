@@ -3,13 +3,12 @@
 import re
 from pathlib import Path
 
-from gamespec.errors import InputError, Problem
+from gamespec.errors import InputError, Location, Problem
 
 MAKER = "gamespec reports"
 FORMATS = ("png", "svg", "pdf")
-FIGURE_NAMES = ("curves", "punished", "learned", "seats", "region", "timeline", "views")
+FIGURE_NAMES = ("curves", "punished", "learned", "seats", "region", "timeline", "views", "collisions")
 
-_FIGURE_FILE = re.compile(rf".+-(?:{'|'.join(FIGURE_NAMES)})(?:-\d+)?\.(\w+)")
 _MARKS = re.compile(
     rb'\A<!doctype html>\n<html lang="en">\n<head>\n<meta name="generator" content="%(maker)s">'
     rb"|\Agame,(?:lineup,player,learner,stage,steps|lineup,quantity,player,stage|learner,distance),"
@@ -35,12 +34,19 @@ def is_ours(path: Path) -> bool:
         return False
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(Problem(f"cannot write: {error.strerror}", Location(str(folder)))) from None
+
+
 def file_stem(name: str) -> str:
     """A game's or an experiment's name, as the start of a file's."""
     return re.sub(r"\W+", "-", name)[:48].strip("-") or "game"
 
 
-def figure_files(folder: Path, kinds: tuple[str, ...]) -> list[Path]:
-    """The files in a folder whose names a figure could be given."""
-    named = ((path, _FIGURE_FILE.fullmatch(path.name)) for path in sorted(folder.glob("*")))
-    return [path for path, match in named if match and match[1] in kinds]
+def figure_files(folder: Path, name: str, kinds: tuple[str, ...]) -> list[Path]:
+    """The files in a folder whose names the figures of a game or an experiment could be given."""
+    pattern = rf"{file_stem(name)}-({'|'.join(FIGURE_NAMES)})(-.+)?\.({'|'.join(kinds)})"
+    return [path for path in sorted(folder.glob("*")) if re.fullmatch(pattern, path.name)]

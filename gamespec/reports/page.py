@@ -11,13 +11,14 @@ from itertools import count
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from gamespec import __version__
 from gamespec.analysis.auditing import Audit
 from gamespec.analysis.comparison import Comparison
-from gamespec.analysis.drawing import draw_game, picture_of
+from gamespec.analysis.drawing import draw_game, has_one_step, picture_of
 from gamespec.analysis.verification import Verification, verify
+from gamespec.analysis.view_results import ViewSweep
 from gamespec.files import write_atomically
 from gamespec.game import Game
 from gamespec.reports.board_scenes import scene_of
@@ -31,6 +32,8 @@ from gamespec.reports.scenes import Moment, PayoffScene, Scene, tag
 from gamespec.results import Result, Table, printable, show_number
 
 MOST_CHARTS, MOST_ROWS, LONGEST_TEXT = 24, 200, 2_000  # in a section, a table, and a string or picture
+_BANDS = "Lines are means over seeds, and bands their 95% intervals."
+_COMMAND = re.compile(r"`(gamespec [^`]*)`")
 _NUMBER = re.compile(r"(?:[-+\d.,e%() ]|to|infinite)*+")
 
 
@@ -44,10 +47,13 @@ class Section(NamedTuple):
     drawing: Markup | None = None
     replays: Sequence[Replay | str] = ()
 
+    @property
+    def beside(self) -> Sequence[Table]:
+        """The tables that stand next to the picture. The others get the page's whole width."""
+        return self.tables if self.drawing else self.tables[: len(self.charts) == 1]
 
-class Figure(NamedTuple):
-    """A headline."""
 
+class Headline(NamedTuple):
     label: str
     value: str
     tone: str = ""
@@ -65,7 +71,7 @@ def report(result: Result | Contents, path: str | os.PathLike[str]) -> None:
 
 def _render(contents: Contents) -> str:
     game, verification = contents.game, _verification(contents)
-    scene, salts = game and scene_of(game), count()
+    scene, salts = scene_of(game) if game else None, count()
     environment = Environment(
         loader=PackageLoader("gamespec.reports"),
         autoescape=True,
@@ -78,6 +84,7 @@ def _render(contents: Contents) -> str:
         "svg": lambda chart: Markup(chart_svg(chart, str(next(salts)))),
         "number": lambda value: show_number(value, 4),
         "colour": lambda learner: look_of(learner).colour,
+        "commands": lambda text: Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(_as_text(text))))),
         "numeric": lambda cells: all(map(_NUMBER.fullmatch, cells)),
     }
     script = _asset("replay.js")
@@ -86,6 +93,7 @@ def _render(contents: Contents) -> str:
         version=__version__,
         name=contents.name,
         game=game,
+        has_steps=game and not has_one_step(game),
         headlines=list(_headlines(contents, verification)),
         conclusion=_conclusion(contents),
         sections=[each for each in _sections(contents, verification, scene) if any(each[3:])],
@@ -122,17 +130,22 @@ def _verification(contents: Contents) -> Verification | None:
     )
 
 
-def _headlines(contents: Contents, verification: Verification | None) -> Iterator[Figure]:
+def _headlines(contents: Contents, verification: Verification | None) -> Iterator[Headline]:
     if verification:
-        yield Figure("verdict", verification.verdict)
+        yield Headline("verdict", verification.verdict)
     if contents.solution and contents.game:
         names = {"egalitarian": "egalitarian value", "minimax": "minimax value", "k": "stages that deter, k"}
         for key, label in ({"egalitarian": "optimum"} if contents.game.is_team_game else names).items():
             values = [getattr(player, key) for player in contents.solution.players]
             ends = dict.fromkeys(show_number(end, 5) for end in (min(values), max(values)))
-            yield Figure(label, " to ".join(ends))
+            yield Headline(label, " to ".join(ends))
+    if sweep := contents.sweep:
+        if not sweep.exact:
+            yield Headline("free-flow bound", show_number(sweep.free_flow, 5))
+        smallest = sweep.smallest_distance
+        yield Headline("smallest near-optimal view", "none" if smallest is None else f"d = {smallest}")
     if audit := contents.audit:
-        yield Figure(f"audit of {audit.lineup}", *(("passes", "good") if audit.ok else ("fails", "bad")))
+        yield Headline(f"audit of {audit.lineup}", *(("passes", "good") if audit.ok else ("fails", "bad")))
 
 
 def _settings(contents: Contents) -> str:
@@ -140,11 +153,13 @@ def _settings(contents: Contents) -> str:
     runs = {(len(each.runs), each.stages, each.seed) for each in contents.learnings}
     if (audit := contents.audit) and audit.stages:
         runs.add((audit.seeds, audit.stages, audit.seed))
+    if (sweep := contents.sweep) is not None:  # its line-ups train for different lengths
+        return f"Seeds: {sweep.seeds:,}. Master seed: {sweep.seed}."
     return "Seeds: {:,}. Stages a run: {:,}. Master seed: {}.".format(*runs.pop()) if len(runs) == 1 else ""
 
 
 def _conclusion(contents: Contents) -> tuple[str, ...]:
-    if isinstance(contents.result, Comparison):
+    if isinstance(contents.result, Comparison | ViewSweep):
         return contents.result.conclusion
     return (contents.result.verdict,) if isinstance(contents.result, Audit) else ()
 
@@ -167,14 +182,22 @@ def _sections(
             tables=[replace(verdict, title=""), *(each for each in details if not each.rows)],
             folded=[each for each in details if each.rows],
         )
-        charts = (*contents.region, *(() if audit else contents.seats))
+        charts = contents.region or (() if audit else contents.seats)
         yield Section("exact", "Exact values", "", solution.tables(), charts)
-    bands = "Lines are means over seeds, and bands their 95% intervals. Black and grey lines are exact."
-    if isinstance(result, Comparison):
-        yield Section("learning", "Learning", bands, [result.returns_table()], contents.curves)
+    if contents.sweep:
+        yield Section("views", "View distance", _BANDS, [contents.sweep.table()], contents.views)
+    if contents.is_experiment:
+        tables = (replace(table, title="") for table in result.tables())  # the last names a local folder
+        for index, ((game, curves), table) in enumerate(zip(contents.games.items(), tables, strict=False)):
+            yield Section(f"game-{index}", game, "" if index else _BANDS, [table], curves)
     elif contents.learnings:
-        yield Section("learning", "Learning", bands, result.tables(), contents.curves)
-    elif not (solution or diagnostics):
+        lead = f"{_BANDS} Returns include exploration."
+        lead += " FCL punishes nothing while it explores." * any(
+            "fcl" in e.lineup for e in contents.learnings
+        )
+        shown = [result.returns_table()] if isinstance(result, Comparison) else result.tables()
+        yield Section("learning", "Learning", lead, shown, contents.curves)
+    elif not (solution or diagnostics or contents.sweep):
         yield Section("result", "Result", "", result.tables(), contents.seats)
     if diagnostics:
         yield Section("learned", "Learned against exact", "", diagnostics.tables(), contents.learned)
@@ -183,7 +206,9 @@ def _sections(
         yield Section("audit", "Audit", lead, replace(audit, diagnostics=None).tables(), contents.seats)
     yield Section("punishment", "Punishment", charts=(*contents.timelines, *contents.punished))
     lead = "Step with the buttons, or with the arrow keys, Home and End."
-    yield Section("replay", "Replay", lead, replays=contents.replays)
+    yield Section(
+        "replay", "Replay", lead, replays=list(contents.programme.replays()) if contents.programme else ()
+    )
 
 
 def _game_section(game: Game, scene: Scene | None) -> Section:

@@ -5,10 +5,10 @@ Each learner also has a marker of its own, so that no figure relies on colour al
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-INK, GREY, FAINT = "#1c2330", "#667085", "#e4e7ec"
+INK, GREY, FAINT, DEVIATOR = "#1c2330", "#667085", "#e4e7ec", "#9c2f6c"
 OFFENCE_TINT, PUNISHMENT_TINT = "#fbe7b5", "#e9ddf0"
 
 
@@ -17,9 +17,10 @@ class Look(NamedTuple):
     marker: str = ""
     dashes: tuple[float, ...] = ()
     hollow: bool = False
+    size: float = 1.0  # of the marker
 
 
-EGALITARIAN = Look(INK, "*", (5, 2.5))
+EGALITARIAN = Look(INK, "*", (5, 2.5), size=1.7)
 MINIMAX = Look(GREY, "X", (1, 1.6))
 DEFECTION = Look(GREY, "P", (6, 2, 1, 2))
 
@@ -37,6 +38,7 @@ _LEARNERS = {
     "always": Look("#aa4499", ">"),
 }
 _OWN_CLASSES = (Look("#e69f00", "d"), Look("#cc79a7", "H"), Look("#44aa99", "8"))
+_VARIANTS = ("#332288", "#44aa99", "#cc6677", "#88ccee", "#999933", "#882255", "#117733", "#aa4499")
 _DASHES = ((), (4, 1.5), (1, 1.2), (6, 1.5, 1, 1.5), (9, 3), (3, 1.2, 1, 1.2, 1, 1.2))
 
 
@@ -46,10 +48,14 @@ def look_of(learner: str) -> Look:
     return _LEARNERS.get(learner.partition(":")[0], spare)
 
 
-def looks_of(learners: Iterable[str]) -> Iterator[Look]:
-    """For the lines of one chart. Those that share a colour are told apart by their dashes."""
-    used: Counter[str] = Counter()
-    for look in map(look_of, learners):
+def looks_of(learners: Sequence[str]) -> Iterator[Look]:
+    """For the lines of one chart. Those that would share a colour get dashes, or if many, other colours."""
+    looks = list(map(look_of, learners))
+    totals, used, recoloured = Counter(look.colour for look in looks), Counter[str](), 0
+    for look in looks:
         repeat = used[look.colour]
         used[look.colour] += 1
-        yield look._replace(dashes=_DASHES[repeat % len(_DASHES)], hollow=(repeat + repeat // 6) % 2 == 1)
+        colour = look.colour
+        if repeat and totals[colour] > 2:
+            colour, recoloured = _VARIANTS[(recoloured + 1) % len(_VARIANTS)], recoloured + 1
+        yield look._replace(colour=colour, dashes=_DASHES[repeat % len(_DASHES)], hollow=repeat % 2 == 1)

@@ -1,83 +1,129 @@
 """Which replays a report has: what was learned, the exact plan, a punishment and a deviation that pays."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from gamespec.analysis.auditing import Audit
-from gamespec.errors import LimitError
-from gamespec.reports.recording import record, scripted_departure, seat_strategies
-from gamespec.reports.replays import Replay, punishment_replay, quiet_replay
+from gamespec.analysis.learning import Learning
+from gamespec.errors import InputError
+from gamespec.reports.chart import Chart
+from gamespec.reports.departure import Departure
+from gamespec.reports.recording import record, seat_strategies
+from gamespec.reports.replays import Replay, first_episode, punishment_replay, quiet_replay
+from gamespec.reports.timeline import timeline_chart
+from gamespec.results import show_number
 from gamespec.solvers.exact.solution import Solution
+from gamespec.solvers.learners.match import Match
 from gamespec.solvers.strategies import Strategy, TeamStrategy
 
-_SCRIPT = (
-    "{name} is scripted: it leaves the plan once, where that tempts most, makes the best of its punishment, "
-    "and then keeps to the plan. It faces {team}."
-)
+
+class _Agents(NamedTuple):
+    strategies: Sequence[Strategy]  # none if they cannot be frozen
+    who: str  # or else why not
 
 
-class Frozen(NamedTuple):
-    lineup: str
-    strategies: Sequence[Strategy]
+class Punishment(NamedTuple):
+    replay: Replay | str
+    timeline: Chart | None = None
 
 
-def replays_of(solution: Solution, frozen: Frozen | None, audit: Audit | None) -> Iterator[Replay | str]:
+@dataclass(frozen=True)
+class Programme:
     """A sentence stands for a replay that cannot be made."""
-    game, limits = solution.playbook.game, solution.playbook.limits
-    everyone = tuple(range(game.player_count))
-    teams = [each for each in (frozen.strategies if frozen else ()) if isinstance(each, TeamStrategy)]
-    punisher = next((team for team in teams if team.punishments), None)
-    cooperates = punisher is not None and punisher.seats == everyone
-    if frozen:
-        steps = record(seat_strategies(game, frozen.strategies, limits))
-        roles = max((len(team.plans) for team in teams), default=1)
-        title = "Cooperation" if cooperates else "Learned play"
-        yield quiet_replay(game, steps, roles, title, f"The agents of {frozen.lineup}, frozen after run 0.")
-    if not cooperates:
-        plan = TeamStrategy(everyone, solution.plans, solution.playbook.lottery)
-        steps = record(seat_strategies(game, [plan], limits))
-        yield quiet_replay(game, steps, len(plan.plans), "Cooperation", "The exact egalitarian plan.")
-    if game.is_team_game:
-        yield "All players get the same reward, so there is nothing to punish."
-    elif frozen and punisher:
-        yield _punishment(solution, frozen.strategies, punisher, f"the frozen agents of {frozen.lineup}")
-    else:
+
+    solution: Solution
+    trained: Audit | Learning | None
+
+    def replays(self) -> Iterator[Replay | str]:
+        playbook, agents = self.solution.playbook, self._agents
+        game, everyone = playbook.game, tuple(range(playbook.game.player_count))
+        cooperates = self._punisher is not None and self._punisher.seats == everyone
+        if agents.strategies:
+            steps = record(seat_strategies(game, agents.strategies, playbook.limits))
+            roles = max((len(team.plans) for team in self._teams), default=1)
+            title = "Cooperation" if cooperates else "Learned play"
+            yield quiet_replay(game, steps, roles, title, f"These are {agents.who}.")
+        elif agents.who:
+            yield f"The learned play is not replayed: {agents.who}."
+        if not cooperates:
+            plan = TeamStrategy(everyone, playbook.plans, playbook.lottery)
+            steps = record(seat_strategies(game, [plan], playbook.limits))
+            caption = f"The exact {'optimal' if game.is_team_game else 'egalitarian'} plan."
+            yield quiet_replay(game, steps, len(plan.plans), "Cooperation", caption)
+        yield self.punishment.replay
+        if isinstance(self.trained, Audit) and not self.trained.ok:
+            yield self._best_deviation(self.trained)
+
+    @cached_property
+    def punishment(self) -> Punishment:
+        game = self.solution.playbook.game
+        if game.is_team_game:
+            return Punishment("All players get the same reward, so there is nothing to punish.")
         try:
-            folk = solution.folk(everyone)
-        except LimitError:
-            yield "The exact punishments are past the `table_bytes` limit, so none is replayed."
-        else:
-            yield _punishment(solution, [folk], folk, "the exact folk strategy")
-    if audit and not audit.ok:
-        yield _best_deviation(solution, audit)
+            team = self._punisher or self.solution.folk(range(game.player_count))
+            seat = self._most_tempted(team)
+            departure = Departure(game, team, seat, self.solution.playbook.limits)
+        except InputError as error:
+            return Punishment(f"No punishment is replayed: {error.problems[0].message}.")
+        name, temptation = game.players[seat], departure.temptation
+        if not (temptation and (episode := first_episode(record(departure.match), seat))):
+            return Punishment(f"{name} has no way to leave the plan, so no punishment is replayed.")
+        where = f"where that gains most ({show_number(temptation.gain, 3)} in that stage, on average)"
+        caption = (
+            f"{name} is scripted: it leaves the plan once, "
+            f"{where if temptation.gain > 0 else 'though that gains nothing'}, and makes the best of its "
+            f"punishment. It faces {self._agents.who if self._punisher else 'the exact folk strategy'}."
+        )
+        return Punishment(
+            punishment_replay(game, episode, "A punishment", caption),
+            timeline_chart(self.solution, episode, departure.expected),
+        )
 
+    @cached_property
+    def _agents(self) -> _Agents:
+        trained = self.trained
+        if isinstance(trained, Audit):
+            when = f", from run 0, frozen after {trained.stages:,} stages" if trained.stages else ""
+            return _Agents(trained.strategies, f"the agents of {trained.lineup}{when}")
+        if not (trained and trained.training):
+            return _Agents((), "")
+        try:
+            again = trained.training.run(trained.seed, 0, Match.freeze)
+        except InputError as error:
+            return _Agents((), error.problems[0].message)
+        # A user's class may have randomness of its own.
+        run = "run 0" if np.array_equal(again.returns, trained.runs[0].returns) else "a new run"
+        who = f"the agents of {trained.lineup}, from {run}, frozen after {trained.stages:,} stages"
+        return _Agents(again.watched[-1], who)
 
-def _punishment(
-    solution: Solution, strategies: Sequence[Strategy], team: TeamStrategy, who: str
-) -> Replay | str:
-    game, limits = solution.playbook.game, solution.playbook.limits
+    @property
+    def _teams(self) -> list[TeamStrategy]:
+        return [each for each in self._agents.strategies if isinstance(each, TeamStrategy)]
 
-    def temptation(seat: int) -> tuple[bool, bool, float, int]:
-        gain = round(solution.players[seat].largest_gain / game.reward_scale, 9)
-        return game.action_counts[seat] > 1, seat not in team.seats, gain, seat
+    @property
+    def _punisher(self) -> TeamStrategy | None:
+        return next((team for team in self._teams if team.punishments), None)
 
-    seat = max((seat for seat in range(game.player_count) if team.seats != (seat,)), key=temptation)
-    steps = record(scripted_departure(game, strategies, team, seat, limits))
-    caption = _SCRIPT.format(name=game.players[seat], team=who)
-    replay = punishment_replay(solution, steps, seat, "A punishment", caption)
-    return replay or f"{game.players[seat]} had no way to leave the plan, so no punishment is replayed."
+    def _most_tempted(self, team: TeamStrategy) -> int:
+        """A seat outside the team comes first."""
+        game = self.solution.playbook.game
 
+        def temptation(seat: int) -> tuple[bool, bool, float, int]:
+            gain = round(self.solution.players[seat].largest_gain / game.reward_scale, 9)
+            return game.action_counts[seat] > 1, seat not in team.seats, gain, seat
 
-def _best_deviation(solution: Solution, audit: Audit) -> Replay:
-    game, weakest = solution.playbook.game, audit.weakest
-    seat, deviation, title = game.players.index(weakest.name), weakest.deviation, "The best deviation"
-    caption = f"{weakest.name} plays the deviation that the audit found, against run {weakest.worst_seed}."
-    if deviation.punishment_stages is not None:
-        steps = record(deviation.match(audit.stages or 1))
-        if replay := punishment_replay(solution, steps, seat, title, caption):
-            timeline = replay.timeline and replace(replay.timeline, title=f"{title}, stage by stage")
-            return replace(replay, timeline=timeline)
-    return replace(
-        quiet_replay(game, record(deviation.match(audit.stages or 1)), 1, title, caption), marked=seat
-    )
+        return max(range(game.player_count), key=temptation)
+
+    def _best_deviation(self, audit: Audit) -> Replay:
+        game, weakest, title = self.solution.playbook.game, audit.weakest, "The best deviation"
+        seat, deviation, stages = game.players.index(weakest.name), weakest.deviation, audit.stages or 1
+        run = f", against run {weakest.worst_seed}" * (audit.seeds > 1)
+        caption = f"{weakest.name} plays the deviation that the audit found{run}."
+        is_punished = deviation.punishment_stages is not None
+        if is_punished and (episode := first_episode(record(deviation.match(stages)), seat)):
+            return punishment_replay(game, episode, title, caption)
+        return quiet_replay(game, record(deviation.match(stages)), 1, title, caption, marked=seat)

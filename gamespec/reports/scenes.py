@@ -80,12 +80,13 @@ class PayoffScene(Scene):
 
     def backdrop(self) -> Iterator[Markup]:
         game = self._game
-        yield label(game.players[0], self._LEFT / 2, self._TOP - 12, "name")
-        yield label(game.players[1], (self._LEFT + self.width) / 2, 12, "name")
+        size = "small" * any(len(name) > 11 for names in game.actions for name in names)
+        yield label(game.players[0], self._LEFT / 2, self._TOP - 12, "name", 11)
+        yield label(game.players[1], (self._LEFT + self.width) / 2, 12, "name", 20)
         for column, name in enumerate(game.actions[1]):
-            yield label(name, self._LEFT + (column + 0.5) * self._CELL, self._TOP - 12, most=13)
+            yield label(name, self._LEFT + (column + 0.5) * self._CELL, self._TOP - 12, size, 14)
         for row, name in enumerate(game.actions[0]):
-            yield label(name, self._LEFT / 2, self._TOP + (row + 0.5) * self._ROW)
+            yield label(name, self._LEFT / 2, self._TOP + (row + 0.5) * self._ROW, size, 16)
         for joint, payoffs in enumerate(game.expected_reward.tolist()):
             x, y = self._corner(game.split_joint(joint))
             yield tag("rect", "", "floor", x=x, y=y, width=self._CELL, height=self._ROW)
@@ -116,9 +117,9 @@ class GraphScene(Scene):
         }
         count = game.state_count + int(game.next_state.max() == game.state_count)
         angles = math.pi + 2 * math.pi * np.arange(count) / count
-        points = np.stack([max(100, 22 * count) * np.cos(angles), max(70, 17 * count) * np.sin(angles)], 1)
+        points = np.stack([max(100, 25 * count) * np.cos(angles), max(70, 20 * count) * np.sin(angles)], 1)
         self._points = points - points.min(axis=0) + (54, 44)
-        self.width, self.height = self._points.max(axis=0) + np.array([54, 22])
+        self.width, self.height = self._points.max(axis=0) + np.array([54, 44])
 
     @staticmethod
     def suits(game: Game) -> bool:
@@ -144,9 +145,11 @@ class GraphScene(Scene):
         return tag("rect", "", kind, x=x - across, y=y - down, width=2 * across, height=2 * down, rx=8)
 
     def _loop(self, state: int) -> Iterator[Markup]:
-        x, y = self._points[state] - (0, self._HALF[1])
-        yield tag("path", "", "edge", d=f"M{x - 10:.0f} {y:.0f}c-12-32 32-32 22-6")
-        yield arrow(x + 10, y, 1.9, "head")
+        """On the side that faces away from the other states."""
+        out = 1 if self._points[state, 1] > self.height / 2 + 1 else -1
+        x, y = self._points[state] + (0, out * self._HALF[1])
+        yield tag("path", "", "edge", d=f"M{x - 10:.0f} {y:.0f}c-12 {32 * out} 32 {32 * out} 22 {6 * out}")
+        yield arrow(x + 10, y, -1.9 * out, "head")
 
     def _edge(self, source: int, target: int) -> Iterator[Markup]:
         start, end = self._points[[source, target]]
