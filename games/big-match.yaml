@@ -1,6 +1,6 @@
 name: big-match
 description: A guesses B's coin every day. Its first bold guess fixes its pay for all the days to come.
-source: Blackwell and Ferguson, The Big Match (Annals of Mathematical Statistics, 1968), here with a discount
+source: After Blackwell and Ferguson, The Big Match (Annals of Mathematical Statistics, 1968), here with a discount. Cited from memory.
 kind: markov
 params: {patience: 0.9}
 actions:

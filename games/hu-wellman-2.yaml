@@ -1,6 +1,6 @@
 name: hu-wellman-2
 description: Two robots share one goal. The way up each side fails half the time, and the middle holds one.
-source: Hu and Wellman, Nash Q-Learning for General-Sum Stochastic Games (JMLR 2003), grid game 2; here the barriers work both ways
+source: After Hu and Wellman, Nash Q-Learning for General-Sum Stochastic Games (JMLR 2003); the layout may differ from their second grid. Cited from memory.
 kind: grid
 players: [A, B]
 actions: [up, down, left, right]

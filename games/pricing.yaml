@@ -1,6 +1,6 @@
 name: pricing
 description: Firms set prices under logit demand and remember the last ones, so they can learn to collude.
-source: Calvano, Calzolari, Denicolò and Pastorello, Artificial Intelligence, Algorithmic Pricing, and Collusion (AER 2020)
+source: Calvano, Calzolari, Denicolò and Pastorello, Artificial Intelligence, Algorithmic Pricing, and Collusion (AER 2020); the grid's margin and the discount are from memory
 kind: rules
 params:
   n: 2

@@ -1,6 +1,6 @@
 name: shapley
 description: Rock, paper, scissors in which a loss costs nothing. Fictitious play cycles in it for ever.
-source: Shapley, Some Topics in Two-Person Games (1964)
+source: After Shapley, Some Topics in Two-Person Games (1964). Cited from memory.
 kind: matrix
 actions: [rock, paper, scissors]
 symmetric_payoffs:

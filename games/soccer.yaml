@@ -27,7 +27,7 @@ rules:
               row: clip(to_row, 0, rows - 1)
               column: clip(to_column, 0, columns - 1)
 discount: 0.9
-expect:
+expect:  # closed forms: a symmetric zero-sum game is worth 0; no value is published
   verdict: symmetric
   states: 760  # 20 x 19 placings, and who has the ball
   egalitarian: 0
