@@ -32,6 +32,7 @@ _UFUNCS: dict[str, Any] = {
     **{"//": np.floor_divide, "min": np.minimum, "max": np.maximum, "abs": np.abs},
     **{"sqrt": np.sqrt, "exp": np.exp, "log": np.log},
 }
+_ALWAYS_FINITE = ("min", "max", "abs", "floor", "ceil", "round")
 
 
 class Value(NamedTuple):
@@ -206,8 +207,10 @@ def _arithmetic(term: Term, operation: str, values: list[Value]) -> Value:
     if dtype is not np.float64:
         is_rounding = operation not in _UFUNCS
         return Value(arrays[0] if is_rounding else _UFUNCS[operation](*arrays, dtype=dtype), faults)
+    if operation == "/" and arrays[0].dtype.kind != "f" and arrays[1].dtype.kind != "f":
+        return Value(np.divide(*arrays, dtype=float), faults)
     array = _real(operation, [np.asarray(array, dtype=float) for array in arrays])
-    if not math.isfinite(array.sum()):
+    if operation not in _ALWAYS_FINITE and not math.isfinite(array.sum()):
         cause = {"sqrt": "the square root of a negative number", "log": "the log of a number <= 0"}
         broken = ~np.isfinite(array)
         why = cause.get(operation, "a result that is too large or undefined")
