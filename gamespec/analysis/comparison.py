@@ -22,6 +22,7 @@ from gamespec.parallel import Progress, silent
 from gamespec.results import Result, Table, show_number
 from gamespec.road_layout import LargeRing, road_of
 from gamespec.solvers.exact.solution import Solution
+from gamespec.solvers.learners.view_budget import friend_stages
 from gamespec.solvers.strategies import Strategy
 
 SELFISH = ("q", "pg")
@@ -160,6 +161,8 @@ def compare(
         return sweep(game)
     game = replace(game, expect=None) if game.expect else game  # checking it would solve the game twice
     verification = verify(game, limits=limits, progress=progress)
+    if stages is None and road_of(game):
+        stages = friend_stages(game)
     first, *rest = (prepare_training(game, lineup, stages, limits) for lineup in _lineups(verification))
     solution = solve(game, limits=limits, progress=progress)
     friend = Recorder(first) if road_of(game) else None

@@ -16,13 +16,13 @@ from gamespec.parallel import Progress, silent
 from gamespec.road_layout import LargeRing, road_of
 from gamespec.solvers.learners.lineup import NEEDS_ROAD
 from gamespec.solvers.learners.match import Match
-from gamespec.solvers.learners.training import AnyTraining
+from gamespec.solvers.learners.training import MANY_ROWS, AnyTraining
 from gamespec.solvers.learners.view_budget import stage_length, view_stages
 
 _EVERY_DISTANCE_UP_TO = 10
-_FEWEST_SEEDS = 3
+_FEWEST_SEEDS = 4
 # Work is counted in steps of one car. Tables that outgrow the processor's cache make a step dearer.
-_AFFORDABLE_WORK, _LARGE_RING_COST = 600_000_000, 1.25
+_AFFORDABLE_WORK, _LARGE_TABLE_COST = 600_000_000, 2
 
 
 def distances(full_view: int) -> list[int]:
@@ -35,12 +35,12 @@ def distances(full_view: int) -> list[int]:
 
 
 def affordable_seeds(game: Game | LargeRing, stages: int | None, most: int) -> int:
-    """`most`, or as few as 3 where a sweep of that many would take more than a few minutes."""
+    """`most`, or as few as 4 where a sweep of that many would take more than a few minutes."""
     road = road_of(game)
     assert road is not None
     lineups = 2 * len(distances(road.full_view)) - 1
     work = lineups * (stages or view_stages(game)) * stage_length(game) * road.car_count
-    work *= _LARGE_RING_COST if isinstance(game, LargeRing) else 1
+    work *= _LARGE_TABLE_COST if isinstance(game, LargeRing) or game.row_count > MANY_ROWS else 1
     return min(max(int(_AFFORDABLE_WORK / work), _FEWEST_SEEDS), most)
 
 

@@ -18,6 +18,7 @@ from gamespec.solvers.learners.lineup import Entry
 from gamespec.solvers.learners.match import Match
 from gamespec.solvers.learners.team import Team
 
+MANY_ROWS = 1_000_000  # past this, tables outgrow the cache, and an exact evaluation is slow
 _BINS = 100
 
 Watch: TypeAlias = Callable[[Match], Any]
@@ -62,8 +63,10 @@ class AnyTraining:
 
     @property
     def checkpoints(self) -> list[int]:
-        """Stages at which to look at a run: every twentieth, and closer at first."""
+        """Stages at which to look at a run: every twentieth, and closer at first. A large game gets fewer."""
         shares = np.append([0.002, 0.005, 0.01, 0.02], np.linspace(0.05, 1, 20))
+        if isinstance(self.game, Game) and self.game.row_count > MANY_ROWS:
+            shares = shares[::-3]
         return sorted({max(1, round(share * self.stages)) for share in shares.tolist()})
 
     def match(self, seed: int, run: int) -> Match:

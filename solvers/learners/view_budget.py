@@ -11,9 +11,10 @@ import numpy as np
 
 from gamespec.game import Game
 from gamespec.road_layout import CAR_FEATURES, POSITION, LargeRing, road_of
+from gamespec.solvers.learners.budget import default_stages
 from gamespec.solvers.learners.driver_agent import count_layers
 
-_FEWEST_STEPS, _MOST_STEPS = 100_000, 20_000_000
+_FEWEST_STEPS, _MOST_STEPS = 100_000, 5_000_000
 _NOISY_EFFORT = 8
 _LARGE_RING_CAR_STEPS = 5_000_000
 _FEWEST_STAGES = 100
@@ -36,6 +37,11 @@ def view_stages(game: Game | LargeRing) -> int:
         tries = (20 + 2 * count_layers(game.horizon, game.discount)) * (_NOISY_EFFORT if road.slowdown else 1)
         steps = min(max(tries * views * game.joint_count, _FEWEST_STEPS), _MOST_STEPS)
     return round_stages(steps / stage_length(game))
+
+
+def friend_stages(game: Game) -> int:
+    """For Friend-Q in a sweep: its usual budget, up to three times the most that cars with views get."""
+    return min(default_stages(game), round_stages(3 * _MOST_STEPS / stage_length(game)))
 
 
 def round_stages(stages: float) -> int:

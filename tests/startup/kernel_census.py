@@ -48,6 +48,7 @@ def use_other_games():
                 gamespec.learn(game, [learner] * (game.player_count - 1) + ["q"], **quick)
     for name in ("aipd", "asymmetric", "irrational", "overtake"):
         gamespec.compare(name, **quick)
+    gamespec.learn("ring-small", "pja:d=1", limits=gamespec.Limits(states=100), seeds=1, stages=2000)
     gamespec.audit("cake", ["folk", "pg", "random"], diagnose=True, **quick)
     gamespec.evaluate("grid-dilemma", [lambda state: 0] * 2)
     gamespec.solve("turn-trap", method="lp")
