@@ -1,6 +1,7 @@
 """Charts of where things end: each seat's returns, and the feasible region."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,7 +57,11 @@ def audit_chart(audit: Audit, solution: Solution) -> Chart:
     else:
         columns.append(("egalitarian", best, EGALITARIAN))
         columns.append(("minimax", [[player.minimax] for player in solution.players], MINIMAX))
-    return _seats_chart("Playing on against deviating", [player.name for player in audit.players], columns)
+    chart = _seats_chart("Playing on against deviating", [player.name for player in audit.players], columns)
+    weakest = audit.weakest  # a gain that is allowed should look small
+    return replace(
+        chart, y_range=(weakest.on_path - 10 * weakest.allowed_gain, weakest.on_path + weakest.allowed_gain)
+    )
 
 
 def _seats_chart(title: str, names: Sequence[str], columns: Sequence[Column]) -> Chart:

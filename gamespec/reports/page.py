@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.resources import files
 from itertools import count
+from pathlib import PurePath
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,6 +20,7 @@ from gamespec.analysis.comparison import Comparison
 from gamespec.analysis.drawing import draw_game, has_one_step, picture_of
 from gamespec.analysis.verification import Verification, verify
 from gamespec.analysis.view_results import ViewSweep
+from gamespec.errors import Problem
 from gamespec.files import write_atomically
 from gamespec.game import Game
 from gamespec.reports.board_scenes import scene_of
@@ -137,11 +139,16 @@ def _headlines(contents: Contents, verification: Verification | None) -> Iterato
         names = {"egalitarian": "egalitarian value", "minimax": "minimax value", "k": "stages that deter, k"}
         for key, label in ({"egalitarian": "optimum"} if contents.game.is_team_game else names).items():
             values = [getattr(player, key) for player in contents.solution.players]
-            ends = dict.fromkeys(show_number(end, 5) for end in (min(values), max(values)))
-            yield Headline(label, " to ".join(ends))
+            shown = [show_number(value, 4) for value in values]
+            if len(set(shown)) == 1:
+                yield Headline(label, shown[0])
+            elif len(shown) <= 3:
+                yield Headline(f"{label}, by player", ", ".join(shown))
+            else:
+                yield Headline(label, f"{show_number(min(values), 4)} to {show_number(max(values), 4)}")
     if sweep := contents.sweep:
         if not sweep.exact:
-            yield Headline("free-flow bound", show_number(sweep.free_flow, 5))
+            yield Headline("free-flow bound", show_number(sweep.free_flow, 4))
         smallest = sweep.smallest_distance
         yield Headline("smallest near-optimal view", "none" if smallest is None else f"d = {smallest}")
     if audit := contents.audit:
@@ -175,7 +182,13 @@ def _sections(
     )
     if solution and verification:
         yield _game_section(solution.playbook.game, scene)
-        verdict, *details = verification.tables()
+        places = {
+            key: tuple(map(_without_folder, getattr(verification, key))) for key in ("warnings", "faults")
+        }
+        explanation = replace(verification.explanation, faults=places["faults"])
+        verdict, *details = replace(
+            verification, explanation=explanation, warnings=places["warnings"]
+        ).tables()
         yield Section(
             "verdict",
             "Symmetry",
@@ -209,6 +222,12 @@ def _sections(
     yield Section(
         "replay", "Replay", lead, replays=list(contents.programme.replays()) if contents.programme else ()
     )
+
+
+def _without_folder(problem: Problem) -> Problem:
+    """A page gets published, and its author's folders should not be."""
+    place = problem.location
+    return replace(problem, location=replace(place, file=PurePath(place.file).name)) if place else problem
 
 
 def _game_section(game: Game, scene: Scene | None) -> Section:

@@ -141,7 +141,8 @@ def _words(game: Game, step: Record, forgiven: int | None) -> str:
             actions = game.actions[step.offender]
             played, planned = actions[step.played.actions[step.offender]], actions[step.planned]
             words.append(f"{name} plays {played}, where the plan says {planned}.")
-            terms = ["for the rest of this stage"] * (not step.played.stage_over) + [owed] * (step.owed > 0)
+            terms = ["for the rest of this stage"] * (not step.played.stage_over and math.isfinite(step.owed))
+            terms += [owed] * (step.owed > 0)
             words.append(f"It will be punished {' and '.join(terms)}." if terms else "No punishment is owed.")
     if step.played.stage_over and not has_one_step(game):
         cause = "at the horizon" if step.played.step + 1 == game.horizon else "by the discount's chance"

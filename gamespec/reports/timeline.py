@@ -10,13 +10,14 @@ from gamespec.reports.palette import DEVIATOR, GREY, OFFENCE_TINT, PUNISHMENT_TI
 from gamespec.reports.replays import Episode
 from gamespec.solvers.exact.solution import Solution
 
-_ENDLESS_STAGES_SHOWN = 12  # of a punishment that outlasts the recording
+_MOST_SERVED = 24  # stages of one punishment
 
 
 def timeline_chart(solution: Solution, episode: Episode, expected: Mapping[int, float]) -> Chart | None:
     """`expected` has the offender's expected return, by the match's stage. None if stages are too long."""
     seat, before = episode.seat, len(episode.before)
-    stages = episode.stages[: None if episode.after else before + 1 + _ENDLESS_STAGES_SHOWN]
+    is_cut = len(episode.served) > _MOST_SERVED
+    stages = episode.stages[: before + 1 + _MOST_SERVED if is_cut else None]
     whole = [stage for stage in stages if stage[-1].played.stage_over]
     if len(whole) < before + 2:
         return None
@@ -27,6 +28,7 @@ def timeline_chart(solution: Solution, episode: Episode, expected: Mapping[int, 
     rest = others[0] if len(others) == 1 else "the others' mean"
     theirs = np.delete(returns, seat, axis=1).mean(axis=1)
     caption = f"The play that is replayed below. The exact lines are {exact.name}'s."
+    caption += " The punishment goes on past the last stage shown." * (is_cut or not episode.after)
     if np.allclose(means, returns[:, seat], rtol=0, atol=1e-6 * solution.playbook.game.reward_scale):
         series = [
             Series(f"{exact.name}, who departs", numbers, returns[:, seat], Look(DEVIATOR, "o")),
