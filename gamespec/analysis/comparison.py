@@ -92,7 +92,7 @@ class Comparison(Result):
             "lineups": lineups,
             "audit": self.audit.to_dict(),
             "diagnostics": self.diagnostics.to_dict(),
-            "views": self.views and self.views.to_dict(),
+            "views": self.views and self.views.to_dict()["views"],
             "warnings": list(map(str, self.verification.warnings)),
             "conclusion": " ".join(self.conclusion),
         }

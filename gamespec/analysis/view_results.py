@@ -146,8 +146,9 @@ class ViewSweep(Result):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        keys = ("game", "exact", "optimum", "free_flow", "full_view", "seeds", "seed", "trial_stages")
-        return {
+        """The sweep is under `views`, as it is in a `Comparison`."""
+        keys = ("exact", "optimum", "free_flow", "full_view", "trial_stages")
+        views = {
             **{key: getattr(self, key) for key in keys},
             "near_optimal_within": NEAR_OPTIMAL,
             "smallest_distance": self.smallest_distance,
@@ -159,8 +160,9 @@ class ViewSweep(Result):
                 for point in self.points
             ],
             "notes": list(self.notes),
-            "conclusion": " ".join(self.conclusion),
         }
+        settings = {"game": self.game, "seeds": self.seeds, "seed": self.seed}
+        return settings | {"views": views, "conclusion": " ".join(self.conclusion)}
 
     @property
     def _allowed(self) -> float:

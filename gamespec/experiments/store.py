@@ -22,6 +22,7 @@ _KEYS = {
     "players",
     "egalitarian",
     "minimax",
+    "free_flow",
     "record",
     "measures",
 }
