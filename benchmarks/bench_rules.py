@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import yaml
@@ -84,8 +85,30 @@ def plain_pricing(prices):
     return search(pairs, pairs, step)
 
 
-def compile_row(name, plain, **params):
-    ours, game = best_time(lambda: gamespec.load(name, params=params))
+COUNTER = """
+kind: rules
+params: {days: 1}
+actions: [wait, sell]
+shared:
+  day: {values: 0..days, start: 0}
+rules:
+  - reward: day * (action == sell)
+    set:
+      day: min(day + 1, days)
+discount: 0.9
+"""
+
+
+def plain_counter(days):
+    def step(day, sells):
+        return {(min(day + 1, days), tuple(float(day * sell) for sell in sells)): 1.0}
+
+    return search([0], list(itertools.product(range(2), repeat=2)), step)
+
+
+def compile_row(name, plain, text=None, target=50, **params):
+    load = partial(gamespec.loads, text) if text else partial(gamespec.load, name)
+    ours, game = best_time(lambda: load(params=params))
     theirs, (states, row_start, next_state, probability, reward) = best_time(
         lambda: plain(**params), repeats=1, warm_up=False
     )
@@ -95,7 +118,7 @@ def compile_row(name, plain, **params):
     assert np.allclose(probability @ reward**2, game.probability @ game.reward**2)
     arrivals = np.bincount(next_state % (states + 1), probability)
     assert np.allclose(np.sort(arrivals), np.sort(np.bincount(game.next_state, game.probability)))
-    return Row(f"compile rules: {name}, {game.row_count:,} rows", "plain Python search", ours, theirs, 50)
+    return Row(f"compile rules: {name}, {game.row_count:,} rows", "plain Python search", ours, theirs, target)
 
 
 def long_markov_text(states):
@@ -125,4 +148,6 @@ def run():
         yield compile_row("soccer", plain_soccer, rows=10, columns=15)
         yield compile_row("fishery", plain_fishery, n=7, capacity=500, growth=1 / 64)
         yield compile_row("pricing", plain_pricing, prices=32)
+        # The worst case for arrays: each level of the search holds one state.
+        yield compile_row("a counter", plain_counter, COUNTER, target=None, days=50_000)
         yield markov_row(10_000)

@@ -12,9 +12,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from gamespec.errors import InputError, LimitError, Problem
 from gamespec.game import Game
-from gamespec.key_table import KeyTable
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.parallel import Progress, silent
+from gamespec.state_numbers import StateNumbers
 from gamespec.step_rule import Header, StepRule
 from gamespec.termination import check_termination
 
@@ -94,7 +94,7 @@ class _Search:
         self.header, self.limits = header, limits
         self.joint_count = math.prod(map(len, header.actions))
         self.most_outcomes = most_outcomes(header, limits)
-        self.table = KeyTable()
+        self.table = StateNumbers()
         reserve = min(_RESERVED_OUTCOMES, self.most_outcomes + 1)
         self.counts = _Column(np.int32, reserve)
         self.counts.extend(1)[0] = 0

@@ -48,10 +48,12 @@ def _solve() -> None:
 
 
 def _compile_each_kind() -> None:
+    from gamespec.key_table import KeyTable
     from gamespec.kinds import KINDS
 
     for kind in KINDS:
         loads(starter(kind))
+    KeyTable().number(np.zeros(1, dtype=np.int64), np.zeros(1, dtype=np.int32))  # for games with large keys
 
 
 def _observe() -> None:

@@ -131,21 +131,21 @@ class Machine:
         # The reader made sure that a draw is either in one player's turn or the same for all.
         player, mask = next(iter(cast.items()))
         terms = [branch.term for branch in lottery.branches]
-        given = [
-            self._evaluate(term, {player: mask}, scope)[player] * 1.0 for term in terms if term is not None
-        ]
-        total = sum(given, np.float64(0))
+        arrays = [self._evaluate(term, {player: mask}, scope)[player] for term in terms if term is not None]
+        given = [array.astype(np.float64, copy=False) for array in arrays]
+        total = reduce(np.add, given) if given else np.float64(0)
         if lottery.by_weight:
             given, total = self._in_proportion(lottery.path, given, total, mask), np.float64(1)
         for chance in given:
             if ever(negative := both(chance < -CLOSE, mask)):
                 self._fail(lottery.path, negative, "a chance is {}", "Keep each between 0 and 1.", chance)
         if len(given) < len(terms):
-            given.insert(terms.index(None), (1 - total) * (1 - total > 1e-15))
-            total = np.maximum(total, 1)
-        if ever(uneven := both(np.abs(total - 1) > SUM_TOLERANCE, mask)):
-            self._fail(lottery.path, uneven, "the chances sum to {}, not 1,", SUM_ADVICE, total)
-        if ever(np.abs(total - 1) > 1e-15):
+            rest = 1 - total
+            given.insert(terms.index(None), rest * (rest > 1e-15))
+            total = np.maximum(total, 1) if total.max() > 1 else np.float64(1)
+        if ever((error := np.abs(total - 1)) > 1e-15):
+            if ever(uneven := both(error > SUM_TOLERANCE, mask)):
+                self._fail(lottery.path, uneven, "the chances sum to {}, not 1,", SUM_ADVICE, total)
             given = [chance / total for chance in given]
         worlds = []
         for branch, part in zip(lottery.branches, self._split(lottery.path, world, mask, given), strict=True):
@@ -190,7 +190,8 @@ class Machine:
                 parts.append(None)
                 continue
             self._count_world(path)
-            weight = world.weight * select(arises, chance, kept * 1.0)
+            weight = select(mask, chance * arises, np.float64(index == 0))
+            weight = weight * world.weight if world.weight.ndim or world.weight != 1 else weight
             parts.append(world._replace(weight=weight, going=both(world.going, kept)))
         return parts
 

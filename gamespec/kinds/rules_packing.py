@@ -26,11 +26,13 @@ def pack_outcomes(worlds: Sequence[Sequence[Array]], shape: tuple[int, ...], sta
     pool, places = _pool([array for world in worlds for array in world[1:]], np.float64, layouts)
     offsets = np.stack([_positions(axes[:-1], shape) * math.prod(axes[-1:]) for axes in layouts], axis=1)
     places = np.concatenate([key_places[:, None], places.reshape(len(worlds), -1, 3)], axis=1)
+    seen: dict[tuple[int, ...], int] = {}  # worlds of one pay class share their arrays of rewards
+    pay_class = np.array([seen.setdefault(tuple(map(id, world[2:])), len(seen)) for world in worlds])
     most = len(worlds) * len(offsets) * state_count
     count = np.empty(len(offsets) * state_count, dtype=np.int32)
     next_key, probability = np.empty(most, dtype=np.int64), np.empty(most)
     reward = np.empty((most, len(worlds[0]) - 2))
-    size = _fill_rows(key_pool, pool, places, offsets, count, next_key, probability, reward)
+    size = _fill_rows(key_pool, pool, places, offsets, pay_class, count, next_key, probability, reward)
     return Outcomes(count, next_key[:size], probability[:size], reward[:size])
 
 
@@ -58,6 +60,7 @@ def _fill_rows(
     pool: Floats,
     places: Array,
     offsets: Array,
+    pay_class: Longs,
     count: Ints,
     next_key: Longs,
     probability: Floats,
@@ -71,16 +74,23 @@ def _fill_rows(
     size, one = np.uint64(0), np.uint64(1)
     for state in range(np.uint64(len(count) // joint_count)):
         for joint in range(joint_count):
-            first, offset = size, offsets[joint]
+            first, offset, last_class = size, offsets[joint], -1
             for world in range(len(places)):
                 at = places[world]
                 weight = pool[at[1, 0] + offset[at[1, 1]] + at[1, 2] * state]
                 if weight <= 0:
                     continue
                 key = key_pool[at[0, 0] + offset[at[0, 1]] + at[0, 2] * state]
-                for player in range(player_count):
-                    paid = pool[at[player + 2, 0] + offset[at[player + 2, 1]] + at[player + 2, 2] * state]
-                    reward[size, player] = paid + 0.0  # no negative zero
+                if pay_class[world] != last_class:
+                    for player in range(player_count):
+                        paid = pool[at[player + 2, 0] + offset[at[player + 2, 1]] + at[player + 2, 2] * state]
+                        reward[size, player] = paid + 0.0  # no negative zero
+                elif next_key[size - one] == key:
+                    probability[size - one] += weight
+                    continue
+                else:
+                    for player in range(player_count):
+                        reward[size, player] = reward[size - one, player]
                 is_new = True
                 for earlier in range(size - min(size - first, np.uint64(_LOOK_BACK)), size):
                     if next_key[earlier] == key:
@@ -93,7 +103,7 @@ def _fill_rows(
                 if is_new:
                     next_key[size] = key
                     probability[size] = weight
-                    size += one
+                    size, last_class = size + one, pay_class[world]
             if size == first + one:
                 probability[first] = 1.0
             count[state * np.uint64(joint_count) + np.uint64(joint)] = size - first

@@ -13,6 +13,7 @@ from gamespec.game import Game
 from gamespec.key_table import KeyTable
 from gamespec.limits import Limits
 from gamespec.origin import Origin
+from gamespec.state_numbers import StateNumbers
 from gamespec.step_rule import END, Header, Labels, Outcomes
 from gamespec.termination import endless_row
 
@@ -104,3 +105,13 @@ def test_termination_agrees_with_trying_every_policy(seed):
 def test_arrays_that_never_end_are_refused():
     with pytest.raises(InputError, match="may never end"):
         Game.from_arrays(np.ones((1, 2, 1)), np.zeros((1, 2, 1)))
+
+
+def test_state_numbers_agree_with_a_dict_as_keys_grow_past_the_plain_array():
+    rng, table, known = np.random.default_rng(0), StateNumbers(), {-1: -1}
+    for top in (0, 1, 2, 9, 1000, 2**24, 2**40, 50):
+        keys = rng.choice([*rng.integers(-1, top + 1, 200), *known], 600)
+        numbers = np.empty(len(keys), dtype=np.int32)
+        table.number(keys, numbers)
+        assert numbers.tolist() == [known.setdefault(key, len(known) - 1) for key in keys.tolist()]
+        assert (table.size, table.keys.tolist()) == (len(known) - 1, list(known)[1:])
