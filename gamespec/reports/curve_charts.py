@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamespec.analysis.diagnostics import OF_A_PLAN, QUANTITIES, Diagnostics, Reading
 from gamespec.analysis.learning import Learning, PlayerLearning
 from gamespec.analysis.statistics import mean_and_margin
-from gamespec.array_types import Floats
+from gamespec.array_types import Floats, Longs
 from gamespec.reports.chart import Chart, Level, Series
 from gamespec.reports.outputs import file_stem
 from gamespec.reports.palette import DEFECTION, EGALITARIAN, MINIMAX, Look, look_of, looks_of
@@ -20,9 +21,11 @@ from gamespec.results import show_number
 
 MOST_SEATS = 6
 PER_STAGE = "return per stage"
+UNBOUNDED, PERCENTAGE = (-math.inf, math.inf), (0, 100)
 
 _MOST_LINES = 8  # in one chart of an experiment
 _LONG_LABEL = 48
+_NARROW_BIN, _LEAST_STAGES_A_POINT, _LEAST_POINTS = 25, 4, 10
 _OPTION = re.compile(r"(?<=[:,])\w+=[^,\s]+")
 _LEARNED = (
     ("Cooperation value V\u1d9c", {"egalitarian": "estimate", "greedy_return": "greedy policy"}, EGALITARIAN),
@@ -112,8 +115,8 @@ def punished_charts(learnings: Sequence[Learning]) -> list[Chart]:
         title="Time spent being punished",
         x_label="stage",
         y_label="% of stages",
-        series=_series(lines, shares, (0, 100)),
-        y_range=(0, 100),
+        series=_series(lines, shares, PERCENTAGE),
+        y_range=PERCENTAGE,
         caption="Whole stages of punishment during training. A seat that was never punished has no line.",
     )
     return [chart] if lines else []
@@ -189,7 +192,7 @@ def _seated(player: PlayerLearning) -> str:
 def _series(
     lines: Sequence[_Line],
     samples: Sequence[Sequence[Floats]],
-    bounds: tuple[float, float] = (-math.inf, math.inf),
+    bounds: tuple[float, float] = UNBOUNDED,
 ) -> tuple[Series, ...]:
     series = []
     learners = [learning.players[seat].learner for _, learning, seat in lines]
@@ -199,15 +202,38 @@ def _series(
         learners = [learning.players[-1].learner for _, learning, _ in lines]
     looks = looks_of(learners)
     for (label, learning, _), by_seed, look in zip(lines, samples, looks, strict=True):
-        mean, margin = mean_and_margin(np.array(by_seed))
-        low, high = np.clip([mean - margin, mean + margin], *bounds)
-        series.append(Series(label, learning.runs[0].stages, mean, look, (low, high)))
+        stages, pooled = _whole_rounds(learning.runs[0].stages, np.array(by_seed), len(learning.players))
+        series.append(mean_series(label, stages, pooled, look, bounds))
     return tuple(series)
+
+
+def mean_series(
+    label: str, x: ArrayLike, samples: ArrayLike, look: Look, bounds: tuple[float, float] = UNBOUNDED
+) -> Series:
+    """`samples` is [seed, point]. The interval stops at `bounds`."""
+    mean, margin = mean_and_margin(samples)
+    low, high = np.clip([mean - margin, mean + margin], *bounds)
+    return Series(label, x, mean, look, (low, high))
+
+
+def _whole_rounds(ends: Longs, samples: Floats, players: int) -> tuple[Longs, Floats]:
+    """Pool narrow bins into whole rounds of turn-taking, or players who alternate would draw a zigzag."""
+    kept = [0]
+    for end in ends.tolist():
+        if end % players == 0 and end - kept[-1] >= _LEAST_STAGES_A_POINT:
+            kept.append(end)
+    if ends[0] >= _NARROW_BIN or len(kept) <= _LEAST_POINTS:
+        return ends, samples
+    edges = np.array([*kept[:-1], ends[-1]])
+    firsts = np.searchsorted(ends, edges[:-1], "right")
+    return edges[1:], np.add.reduceat(samples * np.diff(ends, prepend=0), firsts, axis=1) / np.diff(edges)
 
 
 def _course(label: str, readings: Sequence[Reading], look: Look) -> Series:
     means = [each.mean if math.isfinite(each.mean) else math.nan for each in readings]
     low, high = np.array([each.ci95 or (math.nan, math.nan) for each in readings]).T
+    if readings[0].quantity.startswith("k"):
+        low = np.maximum(low, 0)
     return Series(label, [each.stage for each in readings], means, look, (low, high))
 
 

@@ -1,14 +1,15 @@
 """What Jupyter shows of a game or a result. Pictures are images, which even an untrusted notebook keeps."""
 
 import base64
+from dataclasses import replace
 from importlib.resources import files
 
 from markupsafe import Markup
 
-from gamespec.analysis.drawing import draw_game
 from gamespec.game import Game
 from gamespec.reports.board_scenes import scene_of
-from gamespec.reports.scenes import Moment, PayoffScene, tag
+from gamespec.reports.game_tables import game_tables
+from gamespec.reports.scenes import Moment, Scene, tag
 from gamespec.results import Result
 
 MOST_CHARTS = 12
@@ -19,16 +20,19 @@ def notebook_html(shown: Game | Result) -> str:
 
 
 def _game_html(game: Game) -> str:
-    overview, drawing = draw_game(game)
-    scene = scene_of(game)
-    if scene is None or isinstance(scene, PayoffScene):
-        return overview.html() + drawing.html()
+    overview, scene, shown, folded = game_tables(game, scene_of(game))
+    closed = (tag("summary", table.title) + Markup(replace(table, title="").html()) for table in folded)
+    parts = [overview.html(), _scene_image(game, scene) if scene else "", *(table.html() for table in shown)]
+    return "".join([*parts, *(tag("details", content) for content in closed)])
+
+
+def _scene_image(game: Game, scene: Scene) -> str:
     style = tag("style", files("gamespec.reports").joinpath("templates/scene.css").read_text("utf-8"))
     parts = Markup().join([style, *scene.backdrop(), *scene.marks(Moment(int(game.start.argmax())))])
     box = f"0 0 {scene.width:.0f} {scene.height:.0f}"
     size = {"width": scene.width, "height": scene.height}
     svg = tag("svg", parts, "scene", xmlns="http://www.w3.org/2000/svg", viewBox=box, **size)
-    return overview.html() + _image(svg, game.name) + drawing.html()
+    return _image(svg, game.name)
 
 
 def _result_html(result: Result) -> str:

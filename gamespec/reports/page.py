@@ -17,7 +17,7 @@ from markupsafe import Markup, escape
 from gamespec import __version__
 from gamespec.analysis.auditing import Audit
 from gamespec.analysis.comparison import Comparison
-from gamespec.analysis.drawing import draw_game, has_one_step, picture_of
+from gamespec.analysis.drawing import has_one_step, picture_of
 from gamespec.analysis.verification import Verification, verify
 from gamespec.analysis.view_results import ViewSweep
 from gamespec.errors import Problem
@@ -26,11 +26,12 @@ from gamespec.game import Game
 from gamespec.reports.board_scenes import scene_of
 from gamespec.reports.chart import Chart
 from gamespec.reports.contents import Contents, contents_of
+from gamespec.reports.game_tables import game_tables
 from gamespec.reports.outputs import MAKER
 from gamespec.reports.palette import look_of
 from gamespec.reports.rendering import chart_svg
 from gamespec.reports.replays import Frame, Replay
-from gamespec.reports.scenes import Moment, PayoffScene, Scene, tag
+from gamespec.reports.scenes import Moment, Scene, tag
 from gamespec.results import Result, Table, printable, show_number
 
 MOST_CHARTS, MOST_ROWS, LONGEST_TEXT = 24, 200, 2_000  # in a section, a table, and a string or picture
@@ -231,18 +232,11 @@ def _without_folder(problem: Problem) -> Problem:
 
 
 def _game_section(game: Game, scene: Scene | None) -> Section:
-    overview, drawing = draw_game(game)
+    overview, scene, shown, folded = game_tables(game, scene)
     described = game.description.strip()  # the page's heading has it
     overview = Table("", notes=tuple(note for note in overview.notes if note != described))
-    if scene is None or isinstance(scene, PayoffScene):
-        is_long = len(drawing.rows) > 12
-        return Section(
-            "game", "The game", tables=[overview, drawing][: 2 - is_long], folded=[drawing] * is_long
-        )
-    picture = _on_backdrop(scene, Moment(int(game.start.argmax())), drawing.title)
-    key = Table(drawing.title if drawing.picture else "", notes=scene.legend())
-    folded = [replace(drawing, title="Transitions")] if drawing.rows else []
-    return Section("game", "The game", tables=[overview, key], folded=folded, drawing=picture)
+    picture = _on_backdrop(scene, Moment(int(game.start.argmax())), "The game") if scene else None
+    return Section("game", "The game", tables=[overview, *shown], folded=folded, drawing=picture)
 
 
 def _on_backdrop(scene: Scene, moment: Moment, label: str) -> Markup:

@@ -49,7 +49,7 @@ def look_of(learner: str) -> Look:
 
 
 def looks_of(learners: Sequence[str]) -> Iterator[Look]:
-    """For the lines of one chart. Those that would share a colour get dashes, or if many, other colours."""
+    """For the lines of one chart. Those that would share a colour get dashes, and a darker or another one."""
     looks = list(map(look_of, learners))
     totals, used, recoloured = Counter(look.colour for look in looks), Counter[str](), 0
     for look in looks:
@@ -58,4 +58,6 @@ def looks_of(learners: Sequence[str]) -> Iterator[Look]:
         colour = look.colour
         if repeat and totals[colour] > 2:
             colour, recoloured = _VARIANTS[(recoloured + 1) % len(_VARIANTS)], recoloured + 1
+        elif repeat:
+            colour = "#" + bytes(part // 2 for part in bytes.fromhex(colour[1:])).hex()
         yield look._replace(colour=colour, dashes=_DASHES[repeat % len(_DASHES)], hollow=repeat % 2 == 1)

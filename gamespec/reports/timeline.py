@@ -32,7 +32,7 @@ def timeline_chart(solution: Solution, episode: Episode, expected: Mapping[int, 
     if np.allclose(means, returns[:, seat], rtol=0, atol=1e-6 * solution.playbook.game.reward_scale):
         series = [
             Series(f"{exact.name}, who departs", numbers, returns[:, seat], Look(DEVIATOR, "o")),
-            Series(rest, numbers, theirs, Look(GREY, "s", hollow=True, size=0.7)),
+            Series(rest, numbers, theirs, Look(GREY, "s", (2, 1.5), hollow=True, size=0.7)),
         ]
     else:  # one play alone could make a punishment look like a reward
         drawn = Look(DEVIATOR, "o", hollow=True, size=0.9)

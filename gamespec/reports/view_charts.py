@@ -1,16 +1,15 @@
 """Charts of a ring's sweep over view distances, and the numbers behind them."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gamespec.analysis.statistics import mean_and_margin
 from gamespec.analysis.view_results import BASELINE, ViewPoint, ViewSweep
 from gamespec.reports.chart import Chart, Level, Series
-from gamespec.reports.curve_charts import PER_STAGE, best_level
+from gamespec.reports.curve_charts import PER_STAGE, PERCENTAGE, UNBOUNDED, best_level, mean_series
 from gamespec.reports.palette import MINIMAX, look_of
 
 _DISTANCE = "view distance d"
@@ -39,7 +38,7 @@ def view_chart(sweep: ViewSweep) -> Chart:
 
 def collision_chart(sweep: ViewSweep) -> Chart:
     series = (
-        _series(points, 100 * np.array([each.collision_by_seed for each in points]), (0, 100))
+        _series(points, 100 * np.array([each.collision_by_seed for each in points]), PERCENTAGE)
         for points in _courses(sweep)
     )
     return Chart(
@@ -73,9 +72,7 @@ def _courses(sweep: ViewSweep) -> list[list[ViewPoint]]:
 
 
 def _series(
-    points: Sequence[ViewPoint], samples: Any, bounds: tuple[float, float] = (-math.inf, math.inf)
+    points: Sequence[ViewPoint], samples: ArrayLike, bounds: tuple[float, float] = UNBOUNDED
 ) -> Series:
-    mean, margin = mean_and_margin(np.transpose(samples))
-    low, high = np.clip([mean - margin, mean + margin], *bounds)
-    learner = points[0].learner
-    return Series(learner, [each.distance or 0 for each in points], mean, look_of(learner), (low, high))
+    learner, distances = points[0].learner, [each.distance or 0 for each in points]
+    return mean_series(learner, distances, np.transpose(samples), look_of(learner), bounds)

@@ -36,6 +36,15 @@ def test_curves_are_the_means_and_intervals_of_the_runs(hostile):
     assert len(set(colours[0])) == 3
 
 
+@pytest.mark.parametrize("stages", [100, 150, 300, 500])
+def test_taking_turns_in_a_short_run_draws_a_level_line(stages):
+    learning = gamespec.learn("aipd", "folk", seeds=1, stages=stages)
+    assert np.ptp(learning.runs[0].returns) > 1
+    (chart,) = contents_of(learning).curves
+    assert chart.series[0].x[-1] == stages
+    assert chart.series[0].y == pytest.approx(learning.players[0].egalitarian)
+
+
 def test_the_region_of_the_dilemma(hostile):
     (chart,) = contents_of(hostile).region
     points = {series.label: (series.x[0], series.y[0]) for series in chart.series}
