@@ -5,6 +5,8 @@ chains that mix, and a sparse LU with long cycles, so they are tried in that ord
 be trusted: a Bellman sweep certifies whatever is made of the answer.
 """
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +18,8 @@ from gamespec.solvers.exact.model import Indices, Model, Policy, chance_at, join
 
 FACTOR_AT_ONCE = 300  # states: an LU this small is cheap even when it fills in
 FACTOR_WORK = 3e10  # multiplications
-KRYLOV_STEPS = 200
+QUICK_FACTOR_WORK = 1000  # multiplications for each move
+QUICK_KRYLOV_STEPS, KRYLOV_STEPS = 20, 200
 ENDLESS = "some way of playing never ends the stage, so returns are not finite; set a horizon or a discount"
 
 
@@ -74,52 +77,79 @@ def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) ->
         return Solved(found, False)
     if len(found) <= FACTOR_AT_ONCE:
         return Solved(_factor(_matrix(chain), right), True)
-    step, done = _krylov(chain, right, found, goal / change)
-    if not done and _fills_little(system := _matrix(chain)):
-        return Solved(_factor(system, right), True)
-    return Solved(found + step, True)
+    improvements, work = _krylov(chain, right, found), None
+    best, least = found, 1.0
+    for steps, affordable in (
+        (QUICK_KRYLOV_STEPS, QUICK_FACTOR_WORK * len(chain.target)),
+        (KRYLOV_STEPS, FACTOR_WORK),
+    ):
+        with np.errstate(all="ignore"):
+            for step, left in islice(improvements, steps):
+                if left < least:
+                    best, least = found + step, left
+                if left <= max(goal / change, 1e-14):
+                    return Solved(best, True)
+        if least > 1e-6:
+            if work is None:
+                work = _factor_work(system := _matrix(chain))
+            if work <= affordable:
+                return Solved(_factor(system, right), True)
+    return Solved(best, True)
 
 
-def _krylov(chain: Chain, right: Floats, guess: Floats, reduction: float) -> tuple[Floats, bool]:
-    """What to add to `guess`, by BiCGSTAB preconditioned with Gauss-Seidel, and whether that will do."""
-    from scipy.sparse.linalg import LinearOperator, bicgstab
+def _krylov(chain: Chain, right: Floats, guess: Floats) -> Iterator[tuple[Floats, float]]:
+    """BiCGSTAB preconditioned with Gauss-Seidel: what to add to `guess`, and the share of its residual left.
+
+    SciPy's takes inner products through BLAS, whose threads make it many times slower on a busy machine.
+    """
 
     def shrinkage(vector: Floats, source: Floats) -> Floats:
         relaxed = vector.copy()
         _relax(chain, source, relaxed)
-        return vector - relaxed
+        return np.subtract(vector, relaxed, out=relaxed)
 
-    zeros = np.zeros(len(guess))
+    def inner(first: Floats, second: Floats) -> Any:
+        return np.einsum("i,i", first, second)
+
+    zeros = step = np.zeros(len(guess))
     residual = -shrinkage(guess, right)
-    unit = np.abs(residual).max()  # SciPy's tests for a breakdown are absolute
-    if unit == 0.0:
-        return zeros, True
-    residual /= unit
-    system = LinearOperator((len(guess),) * 2, lambda vector: shrinkage(vector, zeros), dtype=np.float64)
-    with np.errstate(all="ignore"):
-        step, _ = bicgstab(system, residual, rtol=max(reduction, 1e-14), maxiter=KRYLOV_STEPS)
-        left = np.linalg.norm(shrinkage(step, zeros) - residual) / np.linalg.norm(residual)
-    return step * unit if left < 1.0 else zeros, bool(left <= max(2 * reduction, 1e-6))
+    unit = np.abs(residual).max()  # keeps the squares within range
+    shadow = direction = residual = residual / unit
+    overlap = initial = inner(shadow, residual)
+    while np.isfinite(overlap) and overlap:
+        image = shrinkage(direction, zeros)
+        length = overlap / inner(shadow, image)
+        residual = residual - length * image
+        smoothed = shrinkage(residual, zeros)
+        damping = inner(smoothed, residual) / (inner(smoothed, smoothed) or 1.0)
+        step = step + (unit * length) * direction + (unit * damping) * residual
+        residual -= damping * smoothed
+        yield step, float(np.sqrt(inner(residual, residual) / initial))
+        before, overlap = overlap, inner(shadow, residual)
+        direction = residual + (overlap / before * length / damping) * (direction - damping * image)
 
 
 def _matrix(chain: Chain) -> Any:
+    """The transpose of I - discount P, whose columns are the chain's rows."""
     from scipy.sparse import csc_array
 
-    states = np.arange(len(chain.leaving))
-    rows = np.concatenate([np.repeat(states, np.diff(chain.start)), states])
-    places = rows, np.concatenate([chain.target, states])
-    return csc_array((np.concatenate([-chain.weight, chain.leaving]), places))
+    states, start = np.arange(len(chain.leaving) + 1, dtype=np.int32), chain.start.view(np.int32)
+    entries = np.insert(-chain.weight, start[:-1], chain.leaving)
+    return csc_array(
+        (entries, np.insert(chain.target.view(np.int32), start[:-1], states[:-1]), start + states)
+    )
 
 
-def _fills_little(system: Any) -> bool:
-    """Whether an LU will be quick: the chain is all but deterministic, or can be ordered into a band."""
+def _factor_work(system: Any) -> float:
+    """An LU's multiplications: few if the chain is all but deterministic, or can be ordered into a band."""
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
+    system.sum_duplicates()
     states, entries = system.shape[0], system.tocoo()
     if system.nnz <= 2 * states + 2000:
-        return True
+        return float(system.nnz)
     place = np.argsort(reverse_cuthill_mckee(system))
-    return bool(states * float(np.abs(place[entries.row] - place[entries.col]).max()) ** 2 <= FACTOR_WORK)
+    return float(states * float(np.abs(place[entries.row] - place[entries.col]).max()) ** 2)
 
 
 def _factor(system: Any, right: Floats) -> Floats:
@@ -127,7 +157,7 @@ def _factor(system: Any, right: Floats) -> Floats:
 
     try:
         # The matrix is diagonally dominant. Keeping to the diagonal keeps huge values out of other states.
-        found: Floats = splu(system, diag_pivot_thresh=0.0).solve(right)
+        found: Floats = splu(system, diag_pivot_thresh=0.0).solve(right, trans="T")
     except RuntimeError:
         raise ConvergenceError(ENDLESS) from None
     return found

@@ -72,15 +72,17 @@ class Iteration:
         by_discount = 1.0 / (1.0 - game.discount) if game.discount < 1.0 else np.inf
         if game.horizon is not None or by_discount < 1e4:
             return min(by_discount, game.horizon or np.inf)
+        if game.discount < 1.0 and game.next_state.max() < game.state_count:
+            return by_discount
         model = weighted_model(game, np.zeros(game.player_count))
         model.row_reward.fill(1.0)
         task = Task(MAXIMISE, offsets(game, others_of(game, None)), nobody())
-        tables = self._converged(model, task, "length of a stage").tables
+        tables = self._converged(model, task, "length of a stage", enough=0.01).tables
         longest = tables.value.max()
         residual = tables.error.max() + SETTLED * longest
         if not (tables.value.min() >= 0.0 and residual < 0.5):
             raise ConvergenceError(ENDLESS)
-        return float(longest / (1.0 - residual))
+        return min(by_discount, float(longest / (1.0 - residual)))
 
     @cached_property
     def _one_step(self) -> bool:
@@ -122,9 +124,9 @@ class Iteration:
         choice = without_repeats(tables.choice[1 : layer + 1]) if choices else tables.choice[:0]
         return self._certified(table, tables.size[layer % 2], worst, settle, label), choice
 
-    def _converged(self, model: Model, task: Task, label: str) -> Stationary:
+    def _converged(self, model: Model, task: Task, label: str, enough: float = 0.0) -> Stationary:
         run = Stationary(self.game, model, task, label, lambda sweeps: self.progress(label, sweeps, None))
-        run.converge()
+        run.converge(enough)
         return run
 
     def _certified(self, table: Floats, size: Floats, error: float, settle: float, label: str) -> Values:

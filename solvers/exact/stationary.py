@@ -51,7 +51,8 @@ class Stationary:
         self._ceiling = np.full(game.state_count, np.inf)
         self._circulates = len(model.next_state) > 1.5 * game.row_count  # a guess, until a chain is solved
 
-    def converge(self) -> None:
+    def converge(self, enough: float = 0.0) -> None:
+        """Sweep until only rounding is left, or until no residual is larger than `enough`."""
         task = self.task._replace(kind=MAXIMISE) if self.task.kind == PLAN else self.task
         model = self.model._replace(weights=np.empty(0))  # spares reading the players' own rewards
         previous, least, stalled, lenience = np.inf, np.inf, 0, 0
@@ -67,6 +68,9 @@ class Stationary:
             _, change, residual = sweep(model, task, self.tables, span, self._scratch)
             change = checked(residual if frozen else change, self.label)
             if change <= (SETTLED * self.size.min() if frozen else 0.0):
+                return
+            if change <= enough:  # a sweep that keeps the values measures their residuals
+                sweep(model, task, self.tables, span._replace(frozen=True), self._scratch)
                 return
             self.report(sweeps)
             stalled = 0 if change < 0.9 * least else stalled + 1
