@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamespec.array_types import Floats, Ints
+from gamespec.array_types import Flags, Floats, Ints
 from gamespec.errors import ConvergenceError
 from gamespec.solvers.exact.method import Method
-from gamespec.solvers.exact.values import EPSILON, Estimate
+from gamespec.solvers.exact.values import EPSILON, Values
 
 MOST_PLANS = 2000
 IDLE_SHARE = 1e-10  # a rare role that gives nobody more than this share of its gains is dropped
@@ -25,13 +25,22 @@ class Lottery(NamedTuple):
     error: float
 
 
+class _Level(NamedTuple):
+    """The players who can rise no further, and the proof: no plan's weighted gains exceed `bound`."""
+
+    stuck: Flags
+    weights: Floats
+    bound: float
+
+
 class _Pool:
     """The plans found, with each player's gain over its minimax value."""
 
-    def __init__(self, method: Method, minimax: list[Estimate], first: Ints) -> None:
-        self.method, self.minimax = method, minimax
+    def __init__(self, method: Method, minimax: list[Values], first: Ints) -> None:
+        self.method, self.minimax = method, [values.estimate for values in minimax]
+        self._minimax_error = np.array([values.error for values in minimax])
         self.plans: list[Ints] = []
-        self.gains = self.noise = np.empty((0, len(minimax)))
+        self.gains = self.noise = self.error = np.empty((0, len(minimax)))
         self._add(first)
 
     def extend(self, weights: Floats) -> tuple[bool, float]:
@@ -47,47 +56,61 @@ class _Pool:
     def _add(self, plan: Ints) -> None:
         if len(self.plans) == MOST_PLANS:
             raise ConvergenceError(f"the egalitarian point was not found among {MOST_PLANS} plans")
-        found = [
-            self.method.plan_values(plan, j).estimate.minus(floor) for j, floor in enumerate(self.minimax)
-        ]
-        gains, noise = np.array(found).T
+        found = []
+        for player, floor in enumerate(self.minimax):
+            values = self.method.plan_values(plan, player)
+            found.append((*values.estimate.minus(floor), values.error))
+        gains, noise, error = np.array(found).T
+        self.error = np.vstack([self.error, np.minimum(noise, error + self._minimax_error)])
         self.plans.append(plan.astype(np.min_scalar_type(plan.max())))
         self.gains, self.noise = np.vstack([self.gains, gains]), np.vstack([self.noise, noise])
 
 
-def leximin_lottery(method: Method, minimax: list[Estimate], welfare_plan: Ints) -> Lottery:
+def leximin_lottery(method: Method, minimax: list[Values], welfare_plan: Ints) -> Lottery:
     pool = _Pool(method, minimax, welfare_plan)
-    most = (method.best_return(player).minus(floor) for player, floor in enumerate(minimax))
+    most = (method.best_return(player).minus(floor) for player, floor in enumerate(pool.minimax))
     if all(
         best.value - best.noise <= got for best, got in zip(most, pool.gains[0] + pool.noise[0], strict=True)
     ):
         return Lottery([welfare_plan], np.ones(1), np.zeros(len(minimax)), 0.0)  # the best for everyone
-    chances, error = _mix(pool)
+    chances, levels = _mix(pool)
     noise = chances @ pool.noise
     enough = (pool.gains + pool.noise + noise >= chances @ pool.gains).all(axis=1)
     if enough.any():  # one plan does as well as the mix
         chances = np.eye(len(pool.plans))[enough.argmax()]
     drawn = np.flatnonzero(chances)
-    return Lottery([pool.plans[k].astype(np.int32) for k in drawn], chances[drawn], noise, error)
+    plans = [pool.plans[k].astype(np.int32) for k in drawn]
+    return Lottery(plans, chances[drawn], noise, _error(chances @ pool.gains, chances @ pool.error, levels))
 
 
-def _mix(pool: _Pool) -> tuple[Floats, float]:
-    """The chance of each plan, and how far any level may be from its optimum."""
+def _mix(pool: _Pool) -> tuple[Floats, list[_Level]]:
+    """The chance of each plan, and the levels from the lowest up."""
     from gamespec.solvers.exact.mixing import best_mix  # only now, as cvxpy is slow to import
 
     floors = np.full(len(pool.minimax), np.nan)
-    proofs = []
+    levels = []
     while np.isnan(floors).any():
         chances, weights, stuck = best_mix(pool.gains, pool.noise, floors)
         better, bound = pool.extend(weights)
         if not better:
             reached = chances @ (pool.gains - 8 * EPSILON * np.abs(pool.gains))  # so the next LP is feasible
             floors = np.where(stuck, reached, np.minimum(floors, reached))
-            proofs.append((weights, bound))
+            levels.append(_Level(stuck, weights, bound))
     # A role that only rounding put in would still count towards the defection value and k.
     sizes = chances[:, None] * np.abs(pool.gains)
     idle = (sizes <= IDLE_SHARE * sizes.sum(axis=0) + chances @ pool.noise).all(axis=1)
     chances[chances < np.where(idle, 1e-8, 1e-13)] = 0.0
-    chances /= chances.sum()
-    gains = chances @ pool.gains
-    return chances, max(abs(bound - float(weights @ gains)) for weights, bound in proofs)
+    return chances / chances.sum(), levels
+
+
+def _error(gains: Floats, gain_errors: Floats, levels: list[_Level]) -> float:
+    """How far any player's gain may be from its leximin level.
+
+    The weights are the rates at which a level moves with the lower ones, so they carry those errors upwards.
+    """
+    errors = gain_errors.copy()
+    for stuck, weights, bound in levels:
+        height = weights[stuck] @ gains[stuck] / weights[stuck].sum()
+        doubt = abs(bound - weights @ gains) + weights @ errors
+        errors[stuck] += np.abs(gains[stuck] - height) + doubt
+    return float(errors.max())

@@ -45,14 +45,16 @@ def _checked_mix(gains: Floats, noise: Floats, floors: Floats) -> Mix:
     highest = ((gains - noise) @ rise.weights).max() - rise.weights[~rising] @ floors[~rising]
     if (chances @ gains + slack >= np.where(rising, highest, floors)).all():
         return Mix(chances, rise.weights, rise.stuck)
-    return rational_mix(gains, floors)
+    promising = np.lexsort((-(gains @ rise.weights), -chances))  # the first plans are the first tried
+    mix = rational_mix(gains[promising], floors)
+    return mix._replace(chances=mix.chances[np.argsort(promising)])
 
 
 def rational_mix(gains: Floats, floors: Floats) -> Mix:
     """The same LP by the least-index criss-cross method, which needs no feasible start and cannot cycle.
 
-    The variables, all at least 0, are each plan's chance, the level's height above a base below all gains,
-    and each player's surplus. A row gives a basic variable (the last row, the height) as a sum over the other
+    The variables, all at least 0, are each player's surplus, the level's height above a base below all gains,
+    and each plan's chance. A row gives a basic variable (the last row, the height) as a sum over the other
     variables, plus the constant in the last column.
     """
     plans, players = gains.shape
@@ -61,7 +63,7 @@ def rational_mix(gains: Floats, floors: Floats) -> Mix:
     table = exact(np.zeros((players + 2, plans + 1)))
     table[0, : plans - 1], table[0, -1], table[-1, -2] = Fraction(-1), Fraction(1), Fraction(1)
     table[1:-1] = np.column_stack([(worth[1:] - worth[0]).T, exact(-1.0 * rising), worth[0] - needed])
-    basic, others = [0, *range(plans + 1, plans + 1 + players)], list(range(1, plans + 1))
+    basic, others = [players + 1, *range(players)], [*range(players + 2, players + 1 + plans), players]
     while True:
         faults = [(label, place, True) for place, label in enumerate(basic) if table[place, -1] < 0]
         faults += [(label, place, False) for place, label in enumerate(others) if table[-1, place] > 0]
@@ -80,5 +82,5 @@ def rational_mix(gains: Floats, floors: Floats) -> Mix:
         basic[row], others[column] = others[column], basic[row]
     value, price = np.zeros((2, plans + 1 + players))
     value[basic], price[others] = table[:-1, -1], -table[-1, :-1]
-    weights = price[plans + 1 :]
-    return Mix(value[:plans], weights / weights[rising].sum(), rising & (weights > 0.0))
+    weights = price[:players]
+    return Mix(value[players + 1 :], weights / weights[rising].sum(), rising & (weights > 0.0))

@@ -62,7 +62,7 @@ def solve_game(
     playbook = Playbook(game, limits, build, cycle, tuple(lottery.plans), None, tuple(solved))
     minimax = [solved[player % len(solved)].estimate for player in range(count)]
     if not (cycle or game.is_team_game):
-        lottery = leximin_lottery(engine, minimax, plan)
+        lottery = leximin_lottery(engine, solved, plan)
     if not cycle:
         playbook = replace(playbook, own_plans=tuple(lottery.plans), lottery=lottery.chances)
 
