@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gamespec.analysis.solving import solve as solve
     from gamespec.analysis.verification import verify as verify
     from gamespec.errors import GamespecError as GamespecError
+    from gamespec.experiments.reproducing import reproduce as reproduce
     from gamespec.experiments.running import open_results as open_results
     from gamespec.experiments.running import run_experiment as run_experiment
     from gamespec.game import Game as Game
@@ -46,6 +47,7 @@ _HOMES = {
     "save_figures": "reports.exporting",
     "compare": "analysis.comparison",
     "audit": "analysis.auditing",
+    "reproduce": "experiments.reproducing",
     "open_results": "experiments.running",
     "run_experiment": "experiments.running",
     "evaluate": "analysis.evaluation",

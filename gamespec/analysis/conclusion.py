@@ -64,7 +64,7 @@ def _self_play(game: Game, solution: Solution, audit: Audit, diagnostics: Diagno
     )
 
 
-def _side(leads: ArrayLike, allowed: float) -> str:
+def side_of(leads: ArrayLike, allowed: float) -> str:
     """Where some seeds' leads stand. A difference must be past both the tolerance and the sampling error."""
     lead, margin = map(float, mean_and_margin(leads))
     if abs(lead) <= allowed:
@@ -76,7 +76,7 @@ def _opponents(game: Game, solution: Solution, fcl: Learning, others: Sequence[L
     allowed, own = TOLERANCE * yardstick(game, solution.players[-1]), fcl.players[-1]
     groups: dict[str, list[str]] = {side: [] for side in _AGAINST_FCL}
     for opponent in (learning.players[-1] for learning in others):
-        side = _side(np.subtract(opponent.by_seed, own.by_seed), allowed)
+        side = side_of(np.subtract(opponent.by_seed, own.by_seed), allowed)
         groups[side].append(f"{NAMES[opponent.learner]} ({_show(opponent.mean_return)})")
     claims = [
         f"{_listed(names)} {_AGAINST_FCL[side].format('s' * (len(names) == 1))}"
@@ -104,7 +104,7 @@ def _deviators(audit: Audit) -> str:
 def _alone(game: Game, solution: Solution, learning: Learning) -> str:
     groups: dict[str, list[str]] = {"below": [], "at": [], "above": [], "unclear": []}
     for player, exact in zip(learning.players, solution.players, strict=True):
-        side = _side(np.subtract(player.by_seed, exact.egalitarian), TOLERANCE * yardstick(game, exact))
+        side = side_of(np.subtract(player.by_seed, exact.egalitarian), TOLERANCE * yardstick(game, exact))
         groups[side].append(player.name)
     named = {
         side: "everyone" if len(names) == game.player_count else _listed(names)

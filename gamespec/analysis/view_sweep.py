@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,15 @@ def affordable_seeds(game: Game | LargeRing, stages: int | None, most: int) -> i
     return min(max(int(_AFFORDABLE_WORK / work), _FEWEST_SEEDS), most)
 
 
+class Outcome(NamedTuple):
+    """How one run drives at its end, and how soon it did."""
+
+    expected_return: float
+    collision: float
+    entries: float
+    stages_to_settle: float
+
+
 class Recorder:
     """A `watch` that keeps how each run of a line-up drives as it learns."""
 
@@ -58,24 +67,34 @@ class Recorder:
         self.training.run_seeds(seeds, seed, self, self.checkpoints, progress)
         return self
 
+    def outcome(self, run: int) -> Outcome:
+        history = [self._found[run, stage] for stage in self.checkpoints]
+        returns = [driving.expected_return for driving in history]
+        return Outcome(*history[-1], settling_stage(self.checkpoints, returns))
+
     def point(self, learner: str, distance: int | None, best: float) -> ViewPoint:
-        runs = range(len(self._found) // len(self.checkpoints))
-        found = np.array([[self._found[run, stage] for stage in self.checkpoints] for run in runs])
-        by_seed, collisions, entries = found[:, -1].T
-        mean, interval = mean_and_interval(by_seed)
-        return ViewPoint(
-            learner=learner,
-            distance=distance,
-            mean_return=mean,
-            ci95=interval,
-            share=mean / best if best > 0 else None,
-            collision=float(collisions.mean()),
-            entries=round(entries.mean()),
-            stages=self.training.stages,
-            stages_to_settle=math.ceil(median(settling_stage(self.checkpoints, run[:, 0]) for run in found)),
-            by_seed=tuple(by_seed.tolist()),
-            collision_by_seed=tuple(collisions.tolist()),
-        )
+        outcomes = list(map(self.outcome, sorted({run for run, _ in self._found})))
+        return view_point(learner, distance, best, self.training.stages, outcomes)
+
+
+def view_point(
+    learner: str, distance: int | None, best: float, stages: int, outcomes: Sequence[Outcome]
+) -> ViewPoint:
+    by_seed, collisions, entries, settled = np.transpose(outcomes)
+    mean, interval = mean_and_interval(by_seed)
+    return ViewPoint(
+        learner=learner,
+        distance=distance,
+        mean_return=mean,
+        ci95=interval,
+        share=mean / best if best > 0 else None,
+        collision=float(collisions.mean()),
+        entries=round(entries.mean()),
+        stages=stages,
+        stages_to_settle=math.ceil(np.median(settled)),
+        by_seed=tuple(by_seed.tolist()),
+        collision_by_seed=tuple(collisions.tolist()),
+    )
 
 
 def settling_stage(stages: Sequence[int], returns: Sequence[float]) -> int:

@@ -28,6 +28,7 @@ COMMANDS = {
     "audit": "audit",
     "play": "play",
     "run": "run",
+    "reproduce": "reproduce",
     "schema": "schema",
 }
 

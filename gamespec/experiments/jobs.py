@@ -14,7 +14,7 @@ import gamespec
 from gamespec.analysis.seating import prepare_any
 from gamespec.analysis.solving import solve
 from gamespec.errors import InputError
-from gamespec.experiments.measures import measure
+from gamespec.experiments.measures import run_and_measure
 from gamespec.game import Game
 from gamespec.limits import Limits
 from gamespec.loading import load_learnable
@@ -81,9 +81,7 @@ def run_job(case: Case, run: int, check: Callable[[], None] = lambda: None) -> d
         raise InputError(f"a worker has gamespec {gamespec.__version__}, not {case.version}")
     with _LOADING:
         training, solution = _prepared(case)
-    found = training.run(
-        case.seed, run, lambda match: measure(training, match, case.audit), (), lambda _: check()
-    )
+    found, measures = run_and_measure(training, case.seed, run, case.audit, check)
     exact = solution.players if solution else [None] * training.game.player_count
     return {
         "format": RESULT_FORMAT,
@@ -97,7 +95,7 @@ def run_job(case: Case, run: int, check: Callable[[], None] = lambda: None) -> d
         "minimax": [player and player.minimax for player in exact],
         "free_flow": training.game.road.free_flow_return if isinstance(training.game, LargeRing) else None,
         "record": {name: value.tolist() for name, value in vars(found).items() if name != "watched"},
-        "measures": found.watched[-1],
+        "measures": measures,
     }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from gamespec.errors import InputError, Location, Problem
 from gamespec.experiments.cases import list_cases
 from gamespec.experiments.cluster import run_on_cluster
-from gamespec.experiments.definition import read_experiment
+from gamespec.experiments.definition import Experiment, read_experiment
 from gamespec.experiments.jobs import Case, run_job
 from gamespec.experiments.store import Store, run_name
 from gamespec.experiments.summary import ExperimentResult, summarise_records
@@ -31,7 +31,13 @@ def run_experiment(
     Each run is saved as it finishes, by default in NAME-results beside the file. Calling it again resumes.
     """
     experiment = read_experiment(path, limits, params)
-    store = Store(Path(path).with_name(f"{Path(path).stem}-results") if folder is None else folder)
+    folder = Path(path).with_name(f"{Path(path).stem}-results") if folder is None else folder
+    return complete(experiment, Store(folder), scheduler, limits, progress)
+
+
+def complete(
+    experiment: Experiment, store: Store, scheduler: str | None, limits: Limits, progress: Progress
+) -> ExperimentResult:
     cases = list_cases(experiment, limits, progress)
     store.check_games(cases)
     jobs = {run_name(case.settings, run): (case, run) for case in cases for run in range(experiment.seeds)}

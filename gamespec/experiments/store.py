@@ -70,15 +70,15 @@ class Store:
             ) from None
         for game in {case.game for case in cases}:
             if game.content is not None:
-                _write_once(self.folder / "specs" / str(game.stored_name), game.content)
+                write_once(self.folder / "specs" / str(game.stored_name), game.content)
 
     def add(self, record: dict[str, Any]) -> None:
         name = run_name(record["settings"], record["run"])
-        _write_once(self.folder / "runs" / f"{name}.json", json.dumps(record, allow_nan=False).encode())
+        write_once(self.folder / "runs" / f"{name}.json", json.dumps(record, allow_nan=False).encode())
         self.runs[name] = record
 
 
-def _write_once(path: Path, content: bytes) -> None:
+def write_once(path: Path, content: bytes) -> None:
     if not path.exists():
         with write_atomically(path) as stream:
             stream.write(content)

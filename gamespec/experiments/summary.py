@@ -40,14 +40,17 @@ class ExperimentResult(Result):
         for case in self.cases:
             yield from case.learning.curves()
 
-    def tables(self) -> tuple[Table, ...]:
+    def by_game(self) -> dict[str, list[CaseResult]]:
         games: dict[str, list[CaseResult]] = {}
         for case in self.cases:
             games.setdefault(case.learning.game, []).append(case)
+        return games
+
+    def tables(self) -> tuple[Table, ...]:
         runs = sum(len(case.run_numbers) for case in self.cases)
         closing = f"{runs:,} run{'s' * (runs != 1)} in {self.folder}, {self.new_runs:,} of them new."
         return (
-            *(_game_table(game, cases) for game, cases in games.items()),
+            *(_game_table(game, cases) for game, cases in self.by_game().items()),
             Table(self.name, notes=(closing,)),
         )
 

@@ -1,0 +1,49 @@
+"""`gamespec reproduce`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gamespec.commands.options import Json, LimitSettings, Seeds, Settings, read_limits
+from gamespec.commands.output import print_result
+from gamespec.commands.progress import working
+from gamespec.commands.reporting import Formats
+from gamespec.commands.run import Scheduler
+from gamespec.errors import InputError, Problem
+from gamespec.experiments.parts import USUAL_PARTS
+
+
+def command(
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PART]...", help=f"By default {', '.join(USUAL_PARTS)}. Also readings."),
+    ] = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where runs and figures are saved.")
+    ] = Path("reproduction"),
+    seeds: Seeds = 20,
+    formats: Formats = None,
+    scheduler: Scheduler = None,
+    settings: Settings = None,
+    limit: LimitSettings = None,
+    as_json: Json = False,
+) -> None:
+    """Rerun the FCL paper's figures and the ring's view sweep."""
+    limits = read_limits(limit)
+    if settings:
+        advice = "Edit the copy of an experiment file in the output folder, and give it to `gamespec run`."
+        raise InputError(Problem("the papers' games have no params to set", None, advice))
+    with working() as progress:
+        from gamespec.experiments.reproducing import reproduce
+
+        result = reproduce(
+            parts or USUAL_PARTS,
+            output.expanduser(),
+            seeds=seeds,
+            formats=[kind for given in formats or ["png"] for kind in given.split(",")],
+            scheduler=scheduler,
+            limits=limits,
+            progress=progress,
+        )
+    print_result(result, as_json)

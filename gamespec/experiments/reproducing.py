@@ -1,0 +1,144 @@
+"""`reproduce`: run the bundled experiments, and draw the source papers' figures from them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from gamespec.analysis.seating import check_seeds
+from gamespec.analysis.view_results import ViewSweep
+from gamespec.errors import InputError, Problem, did_you_mean
+from gamespec.experiments.definition import read_experiment
+from gamespec.experiments.paper import FIGURES, LINEUP_NAMES, Panel, figure_table, panels, readings_table
+from gamespec.experiments.parts import BUNDLED, PARTS, USUAL_PARTS
+from gamespec.experiments.ring_sweeps import as_sweep
+from gamespec.experiments.running import complete
+from gamespec.experiments.store import Store, write_once
+from gamespec.experiments.summary import ExperimentResult
+from gamespec.library import bundled_paths
+from gamespec.limits import DEFAULT_LIMITS, Limits
+from gamespec.loading import load_rule
+from gamespec.parallel import Progress, silent
+from gamespec.reports.chart import Chart
+from gamespec.reports.curve_charts import lineups_chart
+from gamespec.reports.exporting import save_curves
+from gamespec.reports.outputs import figure_format, is_ours
+from gamespec.reports.rendering import draw_charts, save_figure
+from gamespec.reports.view_charts import view_chart
+from gamespec.results import Result, Table
+from gamespec.road_layout import road_of
+
+_KEY = (
+    "Returns are over the last tenth of the stages. `exact` is the egalitarian value, and `paper` is where "
+    "FCL's curve ends there, read by eye. Q and PG are below FCL, level with it (within 1%) or above it, or "
+    "unclear if the seeds differ too much to tell."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reproduction(Result):
+    folder: Path
+    parts: Mapping[str, ExperimentResult]
+    sweeps: tuple[ViewSweep, ...]
+    files: tuple[Path, ...] = ()  # the figures and curves
+
+    def tables(self) -> tuple[Table, ...]:
+        tables = [figure_table(PARTS[name], part) for name, part in self._figure_parts.items()]
+        if tables:
+            tables[-1] = replace(tables[-1], notes=(_KEY,))
+        if "readings" in self.parts:
+            tables.append(readings_table(PARTS["readings"], self.parts["readings"]))
+        tables += (replace(sweep.table(), notes=(sweep.method, *sweep.conclusion)) for sweep in self.sweeps)
+        runs = sum(len(case.run_numbers) for part in self.parts.values() for case in part.cases)
+        new = sum(part.new_runs for part in self.parts.values())
+        closing = f"{runs:,} runs ({new:,} new), their figures and their curves are in {self.folder}."
+        return (*tables, Table("Saved", notes=(closing,)))
+
+    def records(self) -> list[dict[str, Any]]:
+        """One row for each part, case, player and run."""
+        return [{"part": name} | row for name, part in self.parts.items() for row in part.records()]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "folder": str(self.folder),
+            "files": list(map(str, self.files)),
+            "parts": {name: part.to_dict() for name, part in self.parts.items()},
+            "sweeps": [sweep.to_dict() for sweep in self.sweeps],
+        }
+
+    def figures(self) -> Iterator[tuple[str, list[Chart]]]:
+        """Each figure's name and panels."""
+        for name, part in self._figure_parts.items():
+            found = panels(part)
+            for number, games in FIGURES.items():
+                if charts := [_panel_chart(game, found[game]) for game in games if game in found]:
+                    yield f"figure-{number}-{name}", charts
+        if self.sweeps:
+            yield "view-distances", [replace(view_chart(sweep), title=sweep.game) for sweep in self.sweeps]
+
+    @property
+    def _figure_parts(self) -> dict[str, ExperimentResult]:
+        return {name: part for name, part in self.parts.items() if name not in ("rings", "readings")}
+
+
+def reproduce(
+    parts: str | Sequence[str] = USUAL_PARTS,
+    folder: str | os.PathLike[str] = "reproduction",
+    *,
+    seeds: int = 20,
+    formats: str | Sequence[str] = "png",
+    scheduler: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = silent,
+) -> Reproduction:
+    """Run the bundled experiments, and save their runs, figures and curves. Calling it again resumes.
+
+    The parts are "published", "closest", "default", "rings" and, only if asked for, "readings".
+    """
+    names, folder = list(dict.fromkeys([parts] if isinstance(parts, str) else parts)), Path(folder)
+    if unknown := [name for name in names if name not in PARTS]:
+        raise InputError(*(Problem(f"there is no part '{n}'", None, did_you_mean(n, PARTS)) for n in unknown))
+    check_seeds(seeds, 0)
+    kinds = list(dict.fromkeys(map(figure_format, [formats] if isinstance(formats, str) else formats)))
+    _refuse_foreign_files(folder, names, kinds)
+    done = {}
+    for name in names:
+        source = BUNDLED / f"{name}.yaml"
+        experiment = replace(read_experiment(source, limits), seeds=seeds)
+        done[name] = complete(experiment, Store(folder / f"{name}-results"), scheduler, limits, progress)
+        write_once(folder / source.name, source.read_bytes())  # for the user to read, vary and `run`
+    found = Reproduction(folder=folder, parts=done, sweeps=tuple(_sweeps(done.get("rings"))))
+
+    progress("Drawing the figures", 0, None)
+    files = []
+    for name, charts in found.figures():
+        figure = draw_charts(charts)
+        for kind in kinds:
+            files.append(folder / f"{name}.{kind}")
+            save_figure(figure, files[-1])
+    for name, part in done.items():
+        files.append(folder / f"{name}.csv")
+        save_curves(part, files[-1])
+    return replace(found, files=tuple(files))
+
+
+def _panel_chart(game: str, panel: Panel) -> Chart:
+    chart = lineups_chart(game, panel, 0)
+    named = (line._replace(label=name) for line, name in zip(chart.series, LINEUP_NAMES, strict=True))
+    return replace(chart, series=tuple(named), caption="")
+
+
+def _sweeps(rings: ExperimentResult | None) -> Iterator[ViewSweep]:
+    for name, cases in (rings.by_game() if rings else {}).items():
+        road = road_of(load_rule(bundled_paths()[name]))
+        assert road is not None
+        yield as_sweep(cases, road)
+
+
+def _refuse_foreign_files(folder: Path, parts: Sequence[str], kinds: Sequence[str]) -> None:
+    figures = ["view-distances", *(f"figure-{number}-{part}" for number in FIGURES for part in parts)]
+    names = [*(f"{part}.csv" for part in parts), *(f"{name}.{kind}" for name in figures for kind in kinds)]
+    if foreign := [name for name in names if os.path.lexists(folder / name) and not is_ours(folder / name)]:
+        message = f"{folder / foreign[0]} exists, and gamespec did not write it"
+        raise InputError(Problem(message, None, "Move it, or name another folder with -o."))
