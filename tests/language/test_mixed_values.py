@@ -1,8 +1,11 @@
 """Sets that mix names with numbers, and picking a player at random."""
 
 import itertools
+from functools import cache
 
+import numpy as np
 import pytest
+from scipy.optimize import linprog
 from spec_reading import game_of, place, problems_of, row_of
 from written_games import AUCTION, BARGAINING
 
@@ -136,3 +139,42 @@ def test_a_name_used_outside_its_rule_says_so():
     [problem] = problems_of(AUCTION.replace("end: unsold == 1", "end: winner == A"))
     assert problem.message == "unknown name 'winner'"
     assert "only inside the rule" in problem.suggestion
+
+
+def test_mixed_values_can_be_drawn_and_started_from():
+    game = game_of("""
+        kind: rules
+        params: {top: 2}
+        actions: [abstain, players]
+        shared:
+          prize: {values: [none, 1..top], start: {none: 1/4, top: 3/4}}
+        rules:
+          - when: prize != none
+            reward: prize * (action == me)
+          - draw: {next: {none: 1/2, 1: 1/2}}
+            set: {prize: next}
+        horizon: 2
+    """)
+    assert {game.state_name(s): p for s, p in enumerate(game.start) if p} == {
+        "prize=none": 0.25,
+        "prize=2": 0.75,
+    }
+    assert row_of(game, "prize=2", "A", "abstain") == {("prize=none", (2, 0)): 0.5, ("prize=1", (2, 0)): 0.5}
+
+
+def test_the_auction_has_the_minimax_value_of_a_plain_recursion():
+    @cache
+    def value(lots, mine, theirs):
+        def worth(bid, rival):
+            won = 3 - bid + value(lots - 1, mine - bid, theirs)
+            lost = value(lots - 1, mine, theirs - rival)
+            return lost if bid < rival or bid == 0 else won if bid > rival else (won + lost) / 2
+
+        if not lots:
+            return 0
+        table = np.array([[worth(bid, rival) for bid in range(mine + 1)] for rival in range(theirs + 1)])
+        cost, guarantees = [0] * (mine + 1) + [-1], np.c_[-table, np.ones(theirs + 1)]
+        bounds = [(0, 1)] * (mine + 1) + [(None, None)]
+        return -linprog(cost, guarantees, np.zeros(theirs + 1), [[1] * (mine + 1) + [0]], [1], bounds).fun
+
+    assert gamespec.solve(game_of(AUCTION)).players[0].minimax == pytest.approx(value(3, 4, 4))
