@@ -4,12 +4,15 @@ It prints the tables that are kept in fcl_seeds.md.
 """
 
 import sys
+from itertools import product
 
 import numpy as np
 
 import gamespec
+from gamespec.analysis.auditing import yardstick
 from gamespec.analysis.seating import prepare_training
 from gamespec.analysis.statistics import mean_and_margin
+from gamespec.analysis.view_measures import measure_driving
 from gamespec.solvers.exact.audit import best_deviation, long_run_returns
 from gamespec.solvers.learners.match import Match
 
@@ -20,14 +23,10 @@ GAMES += [(name, {}) for name in (*GRIDS, "turkey")]
 PATIENCE = 4  # a policy must stay good until this many times the steps that it took
 
 
-def one_percent(game: gamespec.Game, value: float) -> float:
-    return 0.01 * (abs(value) if abs(value) > 0.01 * game.reward_scale else game.reward_scale)
-
-
 def learning_row(name: str, params: dict[str, int], seeds: int) -> list[str]:
     game = gamespec.load(name, **params)
     exact = gamespec.solve(game).players[0]
-    slack = one_percent(game, exact.egalitarian)
+    slack = 0.01 * yardstick(game, exact)
 
     def examine(match: Match) -> tuple[float, float]:
         frozen = match.freeze()
@@ -55,16 +54,24 @@ def learning_row(name: str, params: dict[str, int], seeds: int) -> list[str]:
 def steps_to_learn(name: str, learner: str, seeds: int) -> float:
     """The geometric mean of the steps after which the greedy plan is within 1% of the egalitarian value."""
     game = gamespec.load(name)
-    value, training = gamespec.solve(game).players[0].egalitarian, prepare_training(game, learner)
-    found = []
+    exact, training = gamespec.solve(game).players[0], prepare_training(game, learner)
+    enough, found = exact.egalitarian - 0.01 * yardstick(game, exact), []
     for run in range(seeds):
         match, since = training.match(0, run), None
         while match.stage < training.stages and (since is None or match.steps < PATIENCE * since):
             match.play(int(1.05 * match.stage) + 1)
-            good = min(long_run_returns(game, match.freeze())) >= value - one_percent(game, value)
+            good = min(long_run_returns(game, match.freeze())) >= enough
             since = (since or match.steps) if good else None
         found.append(since or np.inf)
     return float(np.exp(np.mean(np.log(found))))
+
+
+def ring_row(name: str, learner: str, seeds: int) -> list[str]:
+    game = gamespec.load(name)
+    optimum, training = gamespec.solve(game).players[0].egalitarian, prepare_training(game, learner)
+    runs = training.run_seeds(seeds, watch=lambda match: measure_driving(training, match).expected_return)
+    shares = np.array([run.watched[0] for run in runs]) / optimum
+    return [name, learner, f"{training.stages:,}", f"{np.sum(shares >= 0.99)}", f"{shares.min():.2%}"]
 
 
 def print_row(*cells: str) -> None:
@@ -85,6 +92,12 @@ def main(seeds: int = 100) -> None:
     print_row(*["---"] * 8)
     for name, params in GAMES:
         print_row(*learning_row(name, params, seeds))
+
+    print()
+    print_row("ring", "learner", "stages", "within 1%", "worst share of the optimum")
+    print_row(*["---"] * 5)
+    for name, learner in product(("ring-small", "overtake"), ("friend-q", "fja", "pja")):
+        print_row(*ring_row(name, learner, min(seeds, 20)))
 
     print()
     print_row("game", "steps for fcl", "steps for fcl-planner", "ratio")

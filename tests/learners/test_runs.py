@@ -84,7 +84,15 @@ def test_exploration_schedules(options, expected):
 
 @pytest.mark.parametrize("learner", ["fcl", "q"])
 @pytest.mark.parametrize(
-    "option", ["step_size=pair", "step_size=fading", "step_size=0.3", "discount=0.9", "ties=random", "horizon_ends=true"]
+    "option",
+    [
+        "step_size=pair",
+        "step_size=fading",
+        "step_size=0.3",
+        "discount=0.9",
+        "ties=random",
+        "horizon_ends=true",
+    ],
 )
 def test_each_reading_of_the_paper_changes_the_run(learner, option):
     def table(more):

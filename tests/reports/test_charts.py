@@ -12,6 +12,7 @@ from scipy import stats
 import gamespec
 from gamespec.reports.chart import Chart, Series
 from gamespec.reports.contents import contents_of
+from gamespec.reports.curve_charts import lineups_chart
 from gamespec.reports.palette import Look
 from gamespec.reports.rendering import draw_charts, save_figure
 
@@ -106,7 +107,7 @@ def test_text_stays_inside_the_figure_and_off_other_panels():
 
 def test_a_users_settings_are_neither_used_nor_changed(hostile):
     def saved():
-        save_figure(gamespec.plot(hostile), "grid.svg")
+        save_figure(draw_charts([lineups_chart("$x$ $\\frac{", hostile.learnings, 0)]), "grid.svg")
         return Path("grid.svg").read_bytes()
 
     usual = saved()
