@@ -63,4 +63,4 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     known = list(choices)
     if close := get_close_matches(word, known, n=1):
         return f"Did you mean '{close[0]}'?"
-    return f"Choose from: {', '.join(known[:12])}{', ...' if len(known) > 12 else ''}."
+    return f"Choose from: {', '.join(known[:12])}{', ...' if len(known) > 12 else '.'}"

@@ -164,6 +164,7 @@ def _kind_of(document: Document) -> str:
         document.raise_problems()
     kind = data["kind"]
     if not isinstance(kind, str) or kind not in KINDS:
-        document.report(("kind",), f"unknown kind {describe(kind)}", did_you_mean(str(kind).lower(), KINDS))
+        message = f"unknown kind {describe(kind)}" if kind else "the kind is empty"
+        document.report(("kind",), message, did_you_mean(str(kind).lower(), KINDS))
         document.raise_problems()
     return str(kind)
