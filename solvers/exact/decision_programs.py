@@ -76,16 +76,23 @@ def quickest(steps: Floats, allowed: Flags) -> Longs:
     return first
 
 
-def best_stationary(process: Process) -> Longs:
-    """An optimal choice in each state."""
+def _by_program(process: Process) -> Longs:
+    """The choices that are best for the LP's values."""
     states = process.moves.shape[1]
     choices, unit = len(process.reward) // states, np.abs(process.reward).max() or 1.0
-    choice, everywhere = np.zeros(states, dtype=np.int64), np.arange(states)
-    if choices > 1:
-        value = cp.Variable(states)
-        bellman = (leaving(states, choices) - process.moves) @ value >= process.reward / unit
-        maximise(-cp.sum(value), [bellman], "the values of a decision process")
-        choice = process.worth(value.value * unit).argmax(axis=1)
+    if choices == 1:
+        return np.zeros(states, dtype=np.int64)
+    value = cp.Variable(states)
+    bellman = (leaving(states, choices) - process.moves) @ value >= process.reward / unit
+    maximise(-cp.sum(value), [bellman], "the values of a decision process")
+    best: Longs = process.worth(value.value * unit).argmax(axis=1)
+    return best
+
+
+def best_stationary(process: Process, guess: Longs | None = None) -> Longs:
+    """An optimal choice in each state. A guess, such as the answer to a similar process, spares the LP."""
+    choice = _by_program(process) if guess is None else guess
+    everywhere = np.arange(len(choice))
     for _ in range(MOST_IMPROVEMENTS):
         found, size, _ = process.forever(choice).T
         worth = process.worth(found)

@@ -17,11 +17,13 @@ _TIGHT = {
 # Presolve can call a program infeasible whose constraints hold only with equality, and a badly scaled one may
 # not reach the tight tolerances. Callers bound the error of whichever answer they get.
 _SETTINGS: tuple[dict[str, Any], ...] = (_TIGHT, {**_TIGHT, "presolve": "off"}, {})
+# The simplex can stall on the flows of a patient game. Crossover takes an interior point to a vertex too.
+_INTERIOR: dict[str, Any] = {"highs_options": {**_TIGHT, "solver": "ipm"}}
 
 
-def maximise(objective: Any, constraints: list[Any], what: str) -> float:
+def maximise(objective: Any, constraints: list[Any], what: str, interior: bool = False) -> float:
     problem = cp.Problem(cp.Maximize(objective), constraints)
-    for settings in _SETTINGS:
+    for settings in (_INTERIOR, *_SETTINGS) if interior else _SETTINGS:
         try:
             problem.solve(solver=cp.HIGHS, warm_start=False, **settings)
         except (cp.SolverError, ValueError):  # cvxpy raises the second for a status that it does not know
@@ -33,13 +35,13 @@ def maximise(objective: Any, constraints: list[Any], what: str) -> float:
 
 class Rise(NamedTuple):
     gains: Floats
-    weights: (
-        Floats  # the dual: these gains maximise their sum under these weights, the rising ones adding to 1
-    )
+    weights: Floats  # the dual, under which these gains have the largest sum; the rising ones add to 1
     stuck: Flags  # rising players who cannot get more unless one who has no more gets less
 
 
-def raise_lowest(scaled: Any, constraints: list[Any], units: Floats, floors: Floats) -> Rise:
+def raise_lowest(
+    scaled: Any, constraints: list[Any], units: Floats, floors: Floats, interior: bool = False
+) -> Rise:
     """Maximise the smallest gain among the players whose floor is NaN. The others keep their floors.
 
     `scaled` is the affine expression of each player's gain, in that player's own unit.
@@ -47,7 +49,7 @@ def raise_lowest(scaled: Any, constraints: list[Any], units: Floats, floors: Flo
     rising = np.isnan(floors)
     level, unit = cp.Variable(), units[rising].min()
     enough = scaled >= np.where(rising, unit / units, 0.0) * level + np.nan_to_num(floors) / units
-    maximise(level, [enough, *constraints], "the egalitarian point")
+    maximise(level, [enough, *constraints], "the egalitarian point", interior)
     dual = np.maximum(enough.dual_value, 0.0)
     weights = dual / units
     return Rise(

@@ -36,10 +36,15 @@ class Textbook:
         self.game, self.limits, self.progress = game, limits, progress
         self.moves = discounted_moves(game)
         self.states = np.arange(game.state_count)
+        self._latest_plan: Longs | None = None
 
     def best_plan(self, weights: Floats) -> tuple[Values, Ints]:
         process = self._process(weights)
-        return self._decide(lambda layer: process, 1, "best welfare")
+        values, plan = self._decide(
+            lambda layer: process, 1, "best welfare", self._latest_plan, planning=True
+        )
+        self._latest_plan = plan[-1].astype(np.int64)
+        return values, plan
 
     def best_return(self, player: int) -> Estimate:
         return self.best_plan(np.eye(self.game.player_count)[player])[0].estimate
@@ -51,7 +56,8 @@ class Textbook:
     def response_values(self, plan: Ints, player: int) -> Values:
         process = self._player_process(player)
         options = [self._departures(joints, player).ravel() for joints in plan]
-        return self._decide(lambda h: process.rows(options[h]), len(plan), "best response")[0]
+        own = np.unravel_index(plan[-1], self.game.action_counts)[player]
+        return self._decide(lambda h: process.rows(options[h]), len(plan), "best response", own)[0]
 
     def minimax(self, player: int) -> Values:
         process, stalled = self._contest(player), False
@@ -74,7 +80,7 @@ class Textbook:
                 if settled or stalled or done == MOST_ROUNDS - 1:
                     break
                 punished = self._against(process, others)
-                value, size, _ = punished.forever(best_stationary(punished)).T
+                value, size, _ = punished.forever(best_stationary(punished, own.argmax(axis=1))).T
                 stalled = done > 0 and bool((value >= table[0] - 4 * EPSILON * size).all())
                 table = [value]
         return self._values(table, size, error, "minimax value")
@@ -104,15 +110,23 @@ class Textbook:
                 here, seen = np.setdiff1d(here, seen), np.union1d(here, seen)
         return best
 
-    def _decide(self, process_at: Callable[[int], Process], layers: int, label: str) -> tuple[Values, Ints]:
-        """Optimal values and the tie rule's choices, for a process that differs in its first layers."""
+    def _decide(
+        self,
+        process_at: Callable[[int], Process],
+        layers: int,
+        label: str,
+        guess: Longs | None = None,
+        planning: bool = False,
+    ) -> tuple[Values, Ints]:
+        """Optimal values and choices, by the tie rule if `planning`. The first layers may differ."""
         if self.game.horizon is None:
             process = process_at(0)
-            choice = best_stationary(process)
+            choice = best_stationary(process, guess)
             value, size, _ = process.forever(choice).T
             worth = process.worth(value)
             tie = min(TIE + EPSILON * self._duration, 1e-11)
-            choice = quickest_stationary(process, near_best(worth, process.sizes(size), tie), choice)
+            if planning:
+                choice = quickest_stationary(process, near_best(worth, process.sizes(size), tie), choice)
             error = max((worth.max(axis=1) - value).max(), (value - worth[self.states, choice]).max())
             return self._values([value], size, error, label), choice[None].astype(np.int32)
         size = steps = np.zeros(len(self.states))
@@ -128,7 +142,8 @@ class Textbook:
             plan.append(choice.astype(np.int32))
             size, steps = sizes[self.states, choice], lengths[self.states, choice]
             error = max(error, (table[-1] - worth[self.states, choice]).max())
-            if layer + 1 >= layers and np.array_equal(table[-1], table[-2]) and np.array_equal(steps, before):
+            settled = np.array_equal(table[-1], table[-2]) and (not planning or np.array_equal(steps, before))
+            if settled and layer + 1 >= layers:
                 break
         return self._values(table, size, error, label), without_repeats(np.array(plan))
 
