@@ -3,6 +3,7 @@
 Ours always run to rounding and certify the answer. The peers are asked only for the tolerance in each note.
 """
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -66,18 +67,18 @@ def minimax(work, game, repeats=3):
 
 def whole_solve(work, game):
     # A copy of the game has no cached symmetry, so each run pays for the search too.
-    ours, solution = best_time(lambda: gamespec.solve(replace(game)), 5)
-    theirs, expected = best_time(peers.minimax_loop(game, range(game.player_count)), 5)
+    ours, solution = best_time(lambda: gamespec.solve(replace(game)), 30)
+    theirs, expected = best_time(peers.minimax_loop(game, range(game.player_count)), 30)
     np.testing.assert_allclose(
         [p.minimax for p in solution.players], expected @ game.start, rtol=0, atol=1e-7
     )
     return Row(f"all of solve, {work}", f"minimax alone, by the {MINMAX}", ours, theirs, 2, size(game))
 
 
-def welfare(work, build, policy_iteration):
+def welfare(work, games, policy_iteration):
     """About 1M rows against every method, then about 10M against the two fastest of QuantEcon's."""
     ranking, name = None, ""
-    for game in (build(False), build(True)):
+    for game in games:
         ours, values = best_time(lambda game=game: best_welfare(game).by_layer[0], 2)
         jobs = peers.quantecon_jobs(game, 1e-6, policy_iteration)
         if ranking is None:
@@ -93,6 +94,38 @@ def welfare(work, build, policy_iteration):
         np.testing.assert_allclose(values, expected, rtol=0, atol=1e-5)
         note = f"{size(game)}; the fastest of {len(runs)} methods; to 1e-6"
         yield Row(f"best welfare, {work}", name, ours, theirs, 2, note)
+
+
+def sweep_cost(game):
+    """The seconds of one minimax sweep that skips no state, and the most bytes that the sweep holds."""
+    later = Tuned(replace(game, horizon=3)).minimax(0).table[-1:]
+
+    def job():
+        return Tuned(game).minimax_strategies(0, later)
+
+    seconds, _ = best_time(job, 5)
+    tracemalloc.start()  # kernels allocate nothing, so NumPy's arrays are all there is
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
+
+
+def scaling(work, games):
+    small, large = games
+    growth = large.row_count / small.row_count
+    (base, base_bytes), (seconds, peak) = sweep_cost(small), sweep_cost(large)
+    assert peak <= 1.2 * growth * base_bytes, "a sweep's memory grows faster than the rows"
+    note = (
+        f"{growth:.1f}x the rows take {seconds / base:.1f}x the time and {peak / base_bytes:.1f}x the memory"
+    )
+    against = f"a sweep of {small.row_count:,} rows, 12 times for each 10 times the rows"
+    return Row(f"a sweep of {large.row_count:,} rows, {work}", against, seconds, 1.2 * growth * base, 1, note)
+
+
+def large_games(work, games, policy_iteration):
+    yield from welfare(work, games, policy_iteration)
+    yield scaling(work, games)
 
 
 def soccer_against_openspiel(soccer):
@@ -127,8 +160,8 @@ def run():
         yield minimax("a three-player grid", grid(4, 5, third_player=True), repeats=2)
         yield whole_solve("a symmetric grid", grid(5, 7))
         yield whole_solve("an asymmetric grid", grid(5, 7, lopsided=True))
-        yield from welfare("random", lambda large: random_process(400_000 if large else 40_000), False)
-        yield from welfare(
-            "a grid", lambda large: grid(*[25 if large else 14] * 2, timing="discount: 0.95"), True
+        yield from large_games("random", [random_process(states) for states in (40_000, 400_000)], False)
+        yield from large_games(
+            "a grid", [grid(side, side, timing="discount: 0.95") for side in (14, 25)], True
         )
         yield soccer_against_openspiel(soccer)
