@@ -13,13 +13,14 @@ import numpy as np
 
 from gamespec.array_types import Floats
 from gamespec.errors import ConvergenceError
-from gamespec.jit import kernel
+from gamespec.jit import inlined, kernel
 from gamespec.solvers.exact.model import Indices, Model, Policy, chance_at, joint_at, reward_size
 
 FACTOR_AT_ONCE = 300  # states: an LU this small is cheap even when it fills in
 FACTOR_WORK = 3e10  # multiplications
 QUICK_FACTOR_WORK = 1000  # multiplications for each move
 QUICK_KRYLOV_STEPS, KRYLOV_STEPS = 20, 200
+LOOK_AHEAD = 64  # states
 ENDLESS = "some way of playing never ends the stage, so returns are not finite; set a horizon or a discount"
 
 
@@ -157,7 +158,8 @@ def _factor(system: Any, right: Floats) -> Floats:
 
     try:
         # The matrix is diagonally dominant. Keeping to the diagonal keeps huge values out of other states.
-        found: Floats = splu(system, diag_pivot_thresh=0.0).solve(right, trans="T")
+        factors: Any = splu(system, diag_pivot_thresh=0.0)  # SciPy's stubs lack `trans`
+        found: Floats = factors.solve(right, trans="T")
     except RuntimeError:
         raise ConvergenceError(ENDLESS) from None
     return found
@@ -168,6 +170,8 @@ def _fill(model: Model, own: Policy, others: Policy, layer: int, chain: Chain) -
     states = len(chain.leaving)
     used = chain.start[0] = 0
     for state in range(states):
+        if state % LOOK_AHEAD == 0:
+            _fetch(model, own, others, layer, state, chain.reward[state : state + LOOK_AHEAD])
         staying = reward = size = 0.0
         for i in range(own.joints.shape[2]):
             own_chance = chance_at(own, layer, state, i)
@@ -188,6 +192,16 @@ def _fill(model: Model, own: Policy, others: Policy, layer: int, chain: Chain) -
         chain.start[state + 1] = used
         chain.leaving[state] = 1.0 - model.discount * staying
         chain.reward[state], chain.reward_size[state] = reward, size
+
+
+@inlined
+def _fetch(model: Model, own: Policy, others: Policy, layer: int, first_state: int, sink: Floats) -> None:
+    """Read a row of each of the next states. With no branch to wait for, the cache misses overlap."""
+    for place in range(len(sink) if own.joints.shape[2] == others.joints.shape[2] == 1 else 0):
+        state = first_state + place
+        row = state * model.joint_count + joint_at(own, layer, state, 0) + joint_at(others, layer, state, 0)
+        outcome = model.row_start[row]
+        sink[place] = model.row_reward[row] + model.probability[outcome] + model.next_state[outcome]
 
 
 @kernel

@@ -79,11 +79,18 @@ def pure_bracket(payoff: Floats, maximiser: Floats, minimiser: Floats) -> tuple[
         maximiser[i] = 0.0
         worst = payoff[i, 0]
         for j in range(1, columns):
+            if worst <= lower:
+                break
             worst = min(worst, payoff[i, j])
         if worst > lower:
             lower, best_row = worst, i
     for j in range(columns):
         minimiser[j] = 0.0
+    for j in range(columns):
+        if upper <= lower:
+            break
+        if payoff[best_row, j] >= upper:
+            continue
         worst = payoff[0, j]
         for i in range(1, rows):
             worst = max(worst, payoff[i, j])

@@ -128,10 +128,10 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
     change = worst = 0.0
     policy_layers = max(len(task.others.joints), len(task.others.chances))
     in_place = len(tables.value) == 1
-    # With few rows to read, finding out whether a state can be skipped costs as much as the backup.
     reads_all = task.kind == MINIMAX or len(task.own) == model.joint_count
+    facing_plan = task.others.joints.shape[2] == 1
     for layer in range(span.first_layer, span.last_layer + 1):
-        skipping = reads_all and not span.frozen and layer > policy_layers
+        skipping = not span.frozen and (layer > policy_layers if reads_all else layer > 1 and facing_plan)
         later, value = tables.value[(layer - 1) % len(tables.value)], tables.value[layer % len(tables.value)]
         later_size, size = tables.size[(layer - 1) % len(tables.size)], tables.size[layer % len(tables.size)]
         later_steps = tables.steps[(layer - 1) % len(tables.steps)]
@@ -149,7 +149,11 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
             # In place, the caller may have moved the state's own value since its last backup.
             news = VALUE
             if skipping and not (in_place and flags & VALUE):
-                news = _successors_news(model, state, tables.changed, recent)
+                if reads_all:
+                    first = state * model.joint_count
+                    news = _news(model, first, first + model.joint_count, tables.changed, recent)
+                else:
+                    news = _plan_news(model, task, layer - 1, state, tables.changed, recent)
             flags &= ~now
             fewest = 0.0
             if not (news & VALUE or (news and flags & TIED)):
@@ -200,14 +204,33 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
 
 
 @inlined
-def _successors_news(model: Model, state: int, changed: NDArray[np.uint8], recent: int) -> int:
-    """The successors' recent flags together, or some of them once a value has changed."""
-    first, news = state * model.joint_count, 0
-    for outcome in range(model.row_start[first], model.row_start[first + model.joint_count]):
-        news |= changed[model.next_state[outcome]]
-        if news & recent & VALUE:
-            break
+def _news(model: Model, first_row: int, end_row: int, changed: NDArray[np.uint8], recent: int) -> int:
+    """The recent flags of the rows' successors together, or some of them once a value has changed."""
+    outcome, end = np.uint64(model.row_start[np.uint32(first_row)]), model.row_start[np.uint32(end_row)]
+    news, target, stop = 0, model.next_state, recent & VALUE
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    while outcome + four <= end and not news & stop:  # four at a time: the test costs more than a read
+        news |= changed[target[outcome]] | changed[target[outcome + one]]
+        news |= changed[target[outcome + two]] | changed[target[outcome + three]]
+        outcome += four
+    while outcome < end and not news & stop:
+        news |= changed[target[outcome]]
+        outcome += one
     return news & recent
+
+
+@inlined
+def _plan_news(
+    model: Model, task: Task, layer: int, state: int, changed: NDArray[np.uint8], recent: int
+) -> int:
+    """`_news` of the rows that the others' plan leaves open. A change of plan counts as one of value."""
+    joint, news = joint_at(task.others, layer, state, 0), 0
+    if joint != joint_at(task.others, layer - 1, state, 0):
+        return VALUE
+    for i in range(len(task.own)):
+        row = state * model.joint_count + joint + task.own[i]
+        news |= _news(model, row, row + 1, changed, recent)
+    return news
 
 
 @inlined

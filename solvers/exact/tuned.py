@@ -22,6 +22,8 @@ from gamespec.solvers.exact.reach import reachable
 from gamespec.solvers.exact.sweep import MAXIMISE, MINIMAX, PLAN, Span, Task, new_scratch, new_tables, sweep
 from gamespec.solvers.exact.values import Estimate, Values
 
+SPARE_ROWS = 4_000_000  # of weighted rewards, kept in case they are wanted again
+
 
 class Tuned:
     """A `Method`, and the same sweeps for policies of any other origin."""
@@ -29,7 +31,7 @@ class Tuned:
     def __init__(self, game: Game, limits: Limits = DEFAULT_LIMITS, progress: Progress = silent) -> None:
         self.game = game
         self._iteration = Iteration(game, limits, progress)
-        self._latest: Model | None = None
+        self._models: dict[tuple[float, ...], Model] = {}  # by weights, the last used last
 
     def best_values(self, weights: Floats) -> tuple[Values, Ints]:
         """The best weighted values in every layer, and a plan that achieves them, without the tie rule."""
@@ -96,7 +98,9 @@ class Tuned:
         return self._model(np.eye(self.game.player_count)[player])
 
     def _model(self, weights: Floats) -> Model:
-        if self._latest is None or self._latest.weights.tolist() != weights.tolist():
-            self._latest = None  # frees a number per row before the next are made
-            self._latest = weighted_model(self.game, weights)
-        return self._latest
+        key = tuple(weights.tolist())
+        model = self._models.pop(key, None)
+        while len(self._models) > min(self.game.player_count, SPARE_ROWS // self.game.row_count):
+            del self._models[next(iter(self._models))]  # frees a number per row before the next are made
+        self._models[key] = model or weighted_model(self.game, weights)
+        return self._models[key]

@@ -134,6 +134,19 @@ def test_leximin_goes_on_past_the_smallest_gain():
     assert solution.lottery == (1.0,)
 
 
+@BOTH_METHODS
+def test_the_error_bound_covers_the_later_leximin_levels(method):
+    by_player = [
+        [1, 0, 1, 0, 1, -1, -1, 1, 0, 0, -1, 1, 0, 0, 1, 1],
+        [0, 0, 1, 1, -1, -1, 0, 1, 0, -1, -1, -1, -1, -1, 1, 1],
+        [0, 0, 1, 0, 1, 0, 1, 1, -1, 1, 1, 1, 0, 0, -1, 1],
+        [0, 1, 0, -1, 0, -1, 0, 0, 0, -1, 1, 0, 1, -1, 0, 0],
+    ]
+    solution = solve_game(matrix_game(np.transpose(by_player).reshape(2, 2, 2, 2, 4)), None, method=method)
+    error = np.abs(values(solution)[:, 0] - np.array([1, 1, 1, 2]) / 3).max()
+    assert error <= solution.error_bound < 1e-7
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_lottery_finds_what_a_rotation_does(seed):
     game, cycle = symmetric_game(seed, 2 + seed % 2, ties=True, **TIMINGS[seed])
