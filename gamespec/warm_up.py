@@ -12,7 +12,6 @@ import numpy as np
 import gamespec.first_run
 from gamespec.game import Game
 from gamespec.library import starter
-from gamespec.limits import DEFAULT_LIMITS
 from gamespec.loading import loads
 
 
@@ -32,10 +31,19 @@ def _four_rooms() -> Game:
     return Game.from_arrays(np.full((4, 2, 2, 5), 0.2), [room, mirrored] * 2, start=[0.25] * 4)
 
 
-def _check_symmetry_and_learn() -> None:
-    from gamespec.analysis.seating import prepare_training
+def _check_symmetry() -> None:
+    from gamespec.symmetry.search import classify
 
-    prepare_training(_four_rooms(), "fcl", stages=1).match(0, 0).beliefs()
+    classify(_four_rooms())
+
+
+def _learn() -> None:
+    from gamespec.relabelling import Relabelling
+    from gamespec.solvers.learners.match import Match
+    from gamespec.solvers.learners.options import parse_learner
+
+    mirror = Relabelling((1, 0), np.array([1, 0, 3, 2], np.int32), ((0, 1), (0, 1)))
+    Match(_four_rooms(), [parse_learner("fcl")] * 2, stages=1, cycle=mirror).beliefs()
 
 
 def _solve() -> None:
@@ -64,20 +72,18 @@ def _observe() -> None:
 
 
 def _drive() -> None:
-    from gamespec.solvers.learners.agents import Place
-    from gamespec.solvers.learners.driver_agent import DriverAgent
-    from gamespec.solvers.learners.options import ViewOptions
+    from gamespec.solvers.learners.match import Match
+    from gamespec.solvers.learners.options import parse_learner
     from gamespec.solvers.learners.row_table import grow
-    from gamespec.solvers.learners.world import setting_of
 
-    setting = setting_of(loads(starter("ring")), 1, DEFAULT_LIMITS)
-    car = DriverAgent(Place(setting, (0,), np.random.SeedSequence(0)), "pja", ViewOptions())
+    ring = loads(starter("ring"))
+    car = Match(ring, [parse_learner("pja")] * ring.player_count, stages=1).cars[0]
     car.greedy_actions()
     grow(car.driver.views, 1)
 
 
 # Two shares that take about as long as each other, and have few kernels in common.
 SHARES: tuple[tuple[Callable[[], None], ...], ...] = (
-    (_check_symmetry_and_learn,),
-    (_solve, _compile_each_kind, _observe, _drive),
+    (_learn, _drive, _observe),
+    (_compile_each_kind, _check_symmetry, _solve),
 )
