@@ -26,19 +26,33 @@ from gamespec.solvers.exact.audit import best_deviation, long_run_returns
 from gamespec.solvers.exact.solution import PlayerSolution, Solution
 from gamespec.solvers.learners.match import Match
 from gamespec.solvers.learners.training import Run, Training, Watch
+from gamespec.solvers.learners.view_budget import stage_length
 from gamespec.solvers.strategies import SeatStrategy, Strategy, TeamStrategy
 
 TOLERANCE = 0.01
 ROUNDING = 1e-9  # of the yardstick
+_NARROWEST = 1e-5  # of the egalitarian value; below it, ROUNDING would be finer than the arithmetic
 
 
 def yardstick(game: Game, player: PlayerSolution) -> float:
     """What percentages are of: the egalitarian value, or the largest reward where that value is near 0.
 
-    Near 0 is also judged by the defection value, or one huge penalty would excuse every deviation.
+    Near 0 is also judged by the defection value, or one huge penalty would excuse every deviation. So would
+    a constant added to every reward, were the yardstick not capped by the range of returns.
     """
     value = abs(player.egalitarian)
-    return game.reward_scale if value <= 0.01 * min(game.reward_scale, abs(player.defection)) else value
+    if value <= 0.01 * min(game.reward_scale, abs(player.defection)):
+        return game.reward_scale
+    spread = _range_of_returns(game, game.players.index(player.name))
+    return min(value, max(spread, _NARROWEST * value))
+
+
+def _range_of_returns(game: Game, player: int) -> float:
+    """A bound on how far two expected returns can differ; infinite if play decides how long a stage is."""
+    ends = game.next_state == game.state_count
+    if game.horizon != 1 and ends.any() and not ends.all():
+        return math.inf
+    return float(np.ptp(game.reward[:, player])) * (1 if ends.all() else stage_length(game))
 
 
 def in_seeds(count: int, seeds: int) -> str:
@@ -189,8 +203,8 @@ def audit(
 ) -> Audit:
     """Train a line-up as `learn` does, freeze it, and find exactly the best deviation from each seat.
 
-    `tolerance` is the gain allowed, as a share of the seat's egalitarian value (of the largest reward, where
-    that value is near 0). Every seed must pass. `diagnose` adds learned against exact, over training time.
+    `tolerance` is the gain allowed, as a share of the seat's egalitarian value (but see `yardstick`).
+    Every seed must pass. `diagnose` adds learned against exact, over training time.
     """
     check_seeds(seeds, seed)
     if isinstance(tolerance, bool) or not isinstance(tolerance, Real) or not 0 <= tolerance < 1:

@@ -136,3 +136,16 @@ def test_the_command():
 def test_the_dict_is_strict_json_with_infinite_counts():
     json.dumps(gamespec.audit("rps", "folk", diagnose=True).to_dict(), allow_nan=False)
     json.dumps(gamespec.audit("rps", seeds=2, stages=200, diagnose=True).to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize("offset", [1e3, -1e3, 1e6])
+@pytest.mark.parametrize("length", ["", "horizon: 3", "discount: 0.5"])
+def test_a_constant_added_to_every_reward_excuses_no_deviation(offset, length):
+    following = "s" if length else "end"
+    rules = "".join(
+        f"  - {{when: [{actions}], reward: [{a + offset}, {b + offset}], next: {following}}}\n"
+        for actions, a, b in [("c, c", 3, 3), ("c, d", 0, 5), ("d, c", 5, 0), ("d, d", 1, 1)]
+    )
+    game = gamespec.loads(f"kind: markov\nactions: [c, d]\nstart: s\n{length}\nstates:\n  s:\n{rules}")
+    assert not gamespec.audit(game, "always:c").ok
+    assert gamespec.audit(game, "folk", tolerance=0).ok
