@@ -16,6 +16,7 @@ from gamespec.results import show_number
 from gamespec.solvers.exact.solution import Solution
 
 NAMES = {"fcl": "FCL", "friend-q": "Friend-Q", "q": "Q-learning", "pg": "policy gradient"}
+_WIDEST_LEVEL = 10  # tolerances, to each side of the mean
 _AGAINST_FCL = {
     "above": "earn{} more than FCL does",
     "below": "earn{} less than FCL does",
@@ -65,10 +66,13 @@ def _self_play(game: Game, solution: Solution, audit: Audit, diagnostics: Diagno
 
 
 def side_of(leads: ArrayLike, allowed: float) -> str:
-    """Where some seeds' leads stand. A difference must be past both the tolerance and the sampling error."""
+    """Where some seeds' leads stand. A difference must be past both the tolerance and the sampling error.
+
+    A mean within the tolerance counts as level only if the seeds are not scattered widely around it.
+    """
     lead, margin = map(float, mean_and_margin(leads))
     if abs(lead) <= allowed:
-        return "at"
+        return "unclear" if margin > _WIDEST_LEVEL * allowed else "at"
     return "unclear" if abs(lead) <= margin else "above" if lead > 0 else "below"
 
 
@@ -89,10 +93,12 @@ def _opponents(game: Game, solution: Solution, fcl: Learning, others: Sequence[L
 def _deviators(audit: Audit) -> str:
     weakest, name = audit.weakest, NAMES[audit.lineup]
     if not audit.ok:
+        options = f"-l {audit.lineup} --seeds {audit.seeds} --stages {audit.stages}"
+        options += f" --seed {audit.seed}" if audit.seed else ""
         return (
             f"{name} fails the exact audit{in_seeds(len(audit.failed_seeds), audit.seeds)}: a deviator in "
             f"{weakest.name}'s seat can gain up to {_show(weakest.worst_gain)} a stage. "
-            f"`gamespec audit -l {audit.lineup}` shows how."
+            f"To see how, give the same game to `gamespec audit {options}`."
         )
     most = f"more than {_show(weakest.worst_gain)} a stage" if weakest.worst_gain > 0 else "anything"
     return (

@@ -56,6 +56,7 @@ def test_it_owns_up_when_fcl_falls_short():
     assert "FCL falls short of the egalitarian value, 94," in said(found)
     assert f"loses most in the state {found.diagnostics.losses[0].state}" in said(found)
     assert "fails the exact audit" in said(found)
+    assert "`gamespec audit -l fcl --seeds 3 --stages 10`" in said(found)
     assert "learns" not in said(found)
 
 
@@ -64,6 +65,7 @@ def test_it_owns_up_when_fcl_falls_short():
     [
         ((1.5, 1.51, 1.49), "Q-learning (1.5) earns more than FCL does, and policy gradient"),
         ((0.5, 1.5, 2.5), "Q-learning (1.5) differs too much between seeds"),
+        ((0.5, 1.0, 1.5), "Q-learning (1) differs too much between seeds"),
         ((1.001, 1.001, 1.001), "Q-learning (1.001) earns about as much as FCL does"),
     ],
 )
