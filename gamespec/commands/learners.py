@@ -1,9 +1,10 @@
 """The `-l` option. Only here can a name stand for a user's Python class: no YAML file runs code."""
 
+import inspect
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
@@ -27,6 +28,7 @@ LearnerNames = Annotated[
 ]
 
 _OWN_CLASS = re.compile(r"(?!always:)(.+\.py)(?::([^:]*))?", re.DOTALL)
+_METHODS = {"act": ["state", "step"], "observe": ["transition"], "policy": []}
 
 
 @contextmanager
@@ -67,7 +69,24 @@ def _own_class(file: str, name: str | None, modules: dict[Path, ModuleType]) -> 
         advice = did_you_mean(name, classes) if classes else "No class there has a method `act`."
         raise InputError(Problem(f"there is no class '{name}'", Location(file), advice))
     factory: LearnerFactory = members[name]
+    if problems := list(_wrong_signatures(factory, name, file)):
+        raise InputError(*problems)
     return factory
+
+
+def _wrong_signatures(factory: "LearnerFactory", name: str, file: str) -> Iterator[Problem]:
+    """A call with the wrong arguments fails outside the user's file, so `_blaming` could not locate it."""
+    calls: list[tuple[str, Callable[..., object], list[str]]] = [(name, factory, ["seat"])]
+    for method, arguments in _METHODS.items():
+        if inspect.isfunction(function := inspect.getattr_static(factory, method, None)):
+            calls.append((f"{name}.{method}", function, ["self", *arguments]))
+    for label, function, arguments in calls:
+        try:
+            inspect.signature(function).bind(*arguments)
+        except TypeError as error:
+            message = f"{label} cannot be called with ({', '.join(arguments)}): {error}"
+            advice = "Give it __init__(self, seat)." if function is factory else None
+            yield Problem(message, Location(file), advice)
 
 
 def _import(path: Path, file: str) -> ModuleType:
@@ -93,7 +112,7 @@ def _blaming(files: dict[Path, str]) -> Iterator[None]:
         yield
     except GamespecError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         own = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) in files]
         if not own:
             raise

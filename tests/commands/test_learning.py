@@ -26,6 +26,17 @@ class Grudge:
 class Clumsy(Grudge):
     def act(self, state, step):
         return 1 // 0
+
+class Seatless:
+    act, observe = Grudge.act, Grudge.observe
+
+class Timeless(Grudge):
+    def act(self, state):
+        return 0
+
+class Quitter(Grudge):
+    def observe(self, transition):
+        raise SystemExit(0)
 """
 
 
@@ -75,6 +86,9 @@ def test_one_can_play_against_a_class_that_cannot_be_frozen(own_learners):
         ("mine/random.py", "mine/random.py:Grudge"),
         ("mine/random.py:Gruge", "Did you mean 'Grudge'?"),
         ("mine/random.py:Clumsy", "mine/random.py:18: error: act raised ZeroDivisionError"),
+        ("mine/random.py:Seatless", "Seatless cannot be called with (seat)"),
+        ("mine/random.py:Timeless", "Timeless.act cannot be called with (self, state, step)"),
+        ("mine/random.py:Quitter", "observe raised SystemExit"),
         ("mine/typo.py:X", "mine/typo.py:2:5: error: invalid syntax"),
     ],
 )
