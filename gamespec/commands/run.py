@@ -9,6 +9,7 @@ from gamespec.commands.options import Force, Json, LimitSettings, Settings, read
 from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
 from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
+from gamespec.errors import InputError, Location, Problem
 
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, not on local cores.")
@@ -35,6 +36,9 @@ def command(
 ) -> None:
     """Run or resume an experiment file."""
     limits, params = read_limits(limit), read_pairs(settings)
+    if file.is_dir() and (output or scheduler or params):
+        message = "a folder of results is only shown again, so -o, --scheduler and --set do not apply"
+        raise InputError(Problem(message, Location(str(file)), "To make runs, name the experiment file."))
     outputs = check_outputs(str(file), report, figures, formats, csv, force)
     with working() as progress:
         from gamespec.experiments.running import open_results, run_experiment

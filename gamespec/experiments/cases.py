@@ -9,11 +9,10 @@ from gamespec.analysis.seating import prepare_any
 from gamespec.errors import InputError, Problem
 from gamespec.experiments.definition import Experiment, Variant
 from gamespec.experiments.jobs import Case, GameCopy, fingerprint
+from gamespec.experiments.sources import find_source
 from gamespec.game import Game
-from gamespec.interop.importing import OPENSPIEL_PREFIX
-from gamespec.library import bundled_paths
 from gamespec.limits import Limits
-from gamespec.loading import find_file, load_learnable
+from gamespec.loading import load_learnable
 from gamespec.parallel import Progress
 from gamespec.road_layout import LargeRing
 
@@ -49,13 +48,7 @@ def list_cases(experiment: Experiment, limits: Limits, progress: Progress) -> li
 
 
 def _open(variant: Variant, folder: Path, limits: Limits) -> tuple[Game | LargeRing, GameCopy]:
-    source: str | Path = variant.game
-    name, content = variant.game, None
-    if not name.startswith(OPENSPIEL_PREFIX):
-        beside = folder / name
-        source = (
-            bundled_paths()[name] if name in bundled_paths() and not beside.is_file() else find_file(beside)
-        )
+    source, name, content = find_source(variant.game, folder), variant.game, None
     game = load_learnable(source, limits=limits, params=dict(variant.params))
     if isinstance(source, Path):
         name, content = source.name, source.read_bytes()

@@ -11,6 +11,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 
 from gamespec.errors import InputError, did_you_mean
+from gamespec.experiments.sources import taken_params
 from gamespec.limits import DEFAULT_LIMITS, Limits
 from gamespec.solvers.learners.options import OPTIONS, option_problems, parse_learner
 from gamespec.spec.document import Document, KeyPath, read_document
@@ -46,6 +47,7 @@ class ExperimentFile(Model):
     name: Name | None = None
     description: Text = ""
     games: Annotated[list[Annotated[IfText[Name] | IfMapping[GameEntry], BY_SHAPE]], Field(min_length=1)]
+    params: Table[Values] = Field(default_factory=dict)
     lineups: Lineups = Field(default=["fcl"])
     options: Table[Table[Values]] = Field(default_factory=dict)
     stages: Count | None = None
@@ -87,7 +89,7 @@ class Experiment:
 def read_experiment(
     path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS, params: Mapping[str, object] | None = None
 ) -> Experiment:
-    """`params` are set in every game, in place of the file's values."""
+    """`params` are set in every game that has them, in place of the file's values."""
     document = read_document(path, limits)
     if "kind" in document.data:
         document.report(
@@ -99,12 +101,17 @@ def read_experiment(
         document.report(("seed",), "the seed must be a whole number from 0 to 2**64 - 1")
     variants: list[Variant] = []
     named: set[str] = set()
+    given = {name: str(value) for name, value in (params or {}).items()}
+    used: set[str] = set()
     runs = 0
     for index, written in enumerate(file.games):
         entry = GameEntry.model_construct(game=written) if isinstance(written, str) else written
         here: KeyPath = ("games", index)
         options = {name: {**file.options.get(name, {}), **entry.options.get(name, {})} for name in OPTIONS}
-        sweep = {**entry.params, **{name: str(value) for name, value in (params or {}).items()}}
+        shared = taken_params(entry.game, Path(path).parent, {*file.params, *given}, limits)
+        used |= shared
+        sweep = {name: values for name, values in file.params.items() if name in shared} | entry.params
+        sweep |= {name: value for name, value in given.items() if name in shared}
         lineups: list[tuple[str, ...]] = []
         own = set()
         for number, lineup in enumerate(entry.lineups or file.lineups):
@@ -121,6 +128,9 @@ def read_experiment(
             Variant(entry.game, choice, stages, distinct, here) for choice in _choices(sweep) if lineups
         )
     _check_options(document, (), file.options, named)
+    for name in sorted({*file.params, *given} - used):
+        place = ("params", name) if name in file.params else ("games",)
+        document.report(place, f"no game of this experiment has the param '{name}'", key=True)
     document.raise_problems()
     return Experiment(
         file.name or Path(path).stem, tuple(variants), file.seeds, file.seed, file.audit, document

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import gamespec
+from gamespec.analysis.learning import lineup_notes
 from gamespec.analysis.seating import prepare_any
 from gamespec.analysis.solving import solve
 from gamespec.errors import InputError
@@ -96,6 +97,7 @@ def run_job(case: Case, run: int, check: Callable[[], None] = lambda: None) -> d
         "free_flow": training.game.road.free_flow_return if isinstance(training.game, LargeRing) else None,
         "record": {name: value.tolist() for name, value in vars(found).items() if name != "watched"},
         "measures": measures,
+        **({"notes": list(notes)} if (notes := lineup_notes(training)) else {}),
     }
 
 

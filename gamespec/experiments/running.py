@@ -68,5 +68,12 @@ def open_results(folder: str | os.PathLike[str]) -> ExperimentResult:
     store = Store(folder)
     if not store.runs:
         raise InputError(Problem("there are no results here", Location(os.fspath(folder))))
-    records = sorted(store.runs.values(), key=lambda record: (str(record["settings"]), record["run"]))
+    # A run that was made again with the audit is the same run, and must not count twice.
+    repeated = {
+        run_name(record["settings"] | {"audit": False}, record["run"])
+        for record in store.runs.values()
+        if record["settings"]["audit"]
+    }
+    kept = [record for name, record in store.runs.items() if name not in repeated]
+    records = sorted(kept, key=lambda record: (str(record["settings"]), record["run"]))
     return summarise_records(store.folder.name, store.folder, records, 0)

@@ -58,7 +58,8 @@ class ExperimentResult(Result):
         """One row for each case, player and run."""
         rows = []
         for case in self.cases:
-            shared = {"stages": case.learning.stages} | {f"param_{k}": v for k, v in case.params.items()}
+            shared: dict[str, Any] = {"stages": case.learning.stages, "seed": case.learning.seed}
+            shared |= {f"param_{name}": value for name, value in case.params.items()}
             for index, row in enumerate(case.learning.records()):
                 seat, run = divmod(index, len(case.run_numbers))
                 measured = {name: values[run][seat] for name, values in case.measures.items()}
@@ -96,7 +97,7 @@ def _case(records: list[dict[str, Any]]) -> CaseResult:
         stages=settings["stages"],
         seed=settings["seed"],
         players=summarise_players(first["players"], settings["learners"], runs, exact),
-        notes=(),
+        notes=tuple(first.get("notes", ())),
         free_flow=first["free_flow"],
         runs=runs,
     )
@@ -107,16 +108,18 @@ def _case(records: list[dict[str, Any]]) -> CaseResult:
 def _game_table(game: str, cases: list[CaseResult]) -> Table:
     """A row for each line-up's first seat; the JSON and the records have every seat."""
     measures = list(dict.fromkeys(name for case in cases for name in case.measures))
+    varied = [key for key in ("stages", "seed") if len({getattr(case.learning, key) for case in cases}) > 1]
     rows = []
     for case in cases:
         player = case.learning.players[0]
+        label = (case.learning.lineup, *(str(getattr(case.learning, key)) for key in varied))
         means = (show_number(next(iter(case.mean(name) or ()), None), 4) for name in measures)
-        rows.append(
-            (case.learning.lineup, show_number(player.mean_return, 4), show_interval(player.ci95), *means)
-        )
+        rows.append((*label, show_number(player.mean_return, 4), show_interval(player.ci95), *means))
     methods = dict.fromkeys(case.learning.method for case in cases)
     exact = f"Egalitarian {show_number(player.egalitarian)}, minimax {show_number(player.minimax)}."
+    notes = [f"{each.learning.lineup}: {note}" for each in cases for note in each.learning.notes]
     if case.learning.free_flow is not None:
+        notes = []
         exact = f"No exact values; the free-flow bound is {show_number(case.learning.free_flow)}."
-    columns = ("line-up", "return", "95% interval", *(name.replace("_", " ") for name in measures))
-    return Table(f"{game}, for {player.name}", columns, tuple(rows), (" ".join([exact, *methods]),))
+    columns = ("line-up", *varied, "return", "95% interval", *(name.replace("_", " ") for name in measures))
+    return Table(f"{game}, for {player.name}", columns, tuple(rows), (" ".join([exact, *methods]), *notes))

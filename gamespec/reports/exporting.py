@@ -95,7 +95,7 @@ def _curve_rows(learning: Learning) -> Iterator[dict[str, Any]]:
     exact = {
         each.name: {"egalitarian": each.egalitarian, "minimax": each.minimax} for each in learning.players
     }
-    settings = {"stages": learning.stages, "seeds": len(learning.runs)}
+    settings = {"stages": learning.stages, "seeds": len(learning.runs), "seed": learning.seed}
     return (row | exact[row["player"]] | settings for row in learning.curves())
 
 

@@ -199,3 +199,35 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(file):
         remote = gamespec.run_experiment(file, scheduler=cluster.scheduler_address, progress=kill_a_worker)
     assert not victims
     assert stored(remote.folder) == stored(local.folder)
+
+
+def test_shared_params_go_to_the_games_that_have_them(tmp_path):
+    (file := tmp_path / "e.yaml").write_text(
+        "{games: [ipd, cake, {game: cake, params: {n: 2}}], params: {n: [3, 4]}, stages: 5, seeds: 1}"
+    )
+
+    def games(**params):
+        return list(gamespec.run_experiment(file, params=params).by_game())
+
+    assert games() == ["ipd", "cake n=3", "cake n=4", "cake n=2"]
+    assert games(n=5) == ["ipd", "cake n=5"]
+    with pytest.raises(InputError, match="no game of this experiment has the param 'm'"):
+        games(m=5)
+
+
+def test_a_folder_tells_its_cases_apart_and_counts_no_run_twice(tmp_path):
+    for settings in ("seed: 1", "seed: 2", "seed: 2, audit: yes"):
+        (tmp_path / "e.yaml").write_text(f"{{games: [ipd], stages: 5, seeds: 2, {settings}}}")
+        folder = gamespec.run_experiment(tmp_path / "e.yaml").folder
+    result = gamespec.open_results(folder)
+    table = result.tables()[0]
+    assert table.columns[1] == "seed" and [row[:2] for row in table.rows] == [("fcl", "1"), ("fcl", "2")]
+    gamespec.save_curves(result, tmp_path / "e.csv")
+    assert not pd.read_csv(tmp_path / "e.csv").duplicated(["player", "stage", "seed"]).any()
+    assert not pd.DataFrame(result.records()).duplicated(["player", "run", "seed"]).any()
+    assert command(f"run {folder} --set n=3").code == 2
+
+
+def test_it_says_when_the_guarantee_does_not_apply(tmp_path):
+    (tmp_path / "e.yaml").write_text("{games: [cake], lineups: [[fcl, q]], stages: 5, seeds: 1}")
+    assert "fcl vs 2 x q: 2 seats are outside" in command(f"run {tmp_path}/e.yaml").out
