@@ -14,7 +14,7 @@ from scipy.sparse.linalg import splu
 from gamespec.array_types import Flags, Floats, Longs
 from gamespec.errors import ConvergenceError
 from gamespec.game import Game
-from gamespec.solvers.exact.linear_programs import maximise
+from gamespec.solvers.exact.linear_programs import ROUGH, maximise
 
 MOST_IMPROVEMENTS = 10_000
 
@@ -84,7 +84,7 @@ def _by_program(process: Process) -> Longs:
         return np.zeros(states, dtype=np.int64)
     value = cp.Variable(states)
     bellman = (leaving(states, choices) - process.moves) @ value >= process.reward / unit
-    maximise(-cp.sum(value), [bellman], "the values of a decision process")
+    maximise(-cp.sum(value), [bellman], "the values of a decision process", ROUGH)
     best: Longs = process.worth(value.value * unit).argmax(axis=1)
     return best
 
@@ -92,15 +92,21 @@ def _by_program(process: Process) -> Longs:
 def best_stationary(process: Process, guess: Longs | None = None) -> Longs:
     """An optimal choice in each state. A guess, such as the answer to a similar process, spares the LP."""
     choice = _by_program(process) if guess is None else guess
-    everywhere = np.arange(len(choice))
+    everywhere, before = np.arange(len(choice)), None
     for _ in range(MOST_IMPROVEMENTS):
         found, size, _ = process.forever(choice).T
         worth = process.worth(found)
         good = near_best(worth, process.sizes(size) + 1e-9 * size.max(), 1e-15)[everywhere, choice]
-        if good.all():
+        if good.all() or (before is not None and _only_rounding(found - before, size)):
             return choice
-        choice = np.where(good, choice, worth.argmax(axis=1))
+        choice, before = np.where(good, choice, worth.argmax(axis=1)), found
     raise ConvergenceError("policy iteration did not settle")
+
+
+def _only_rounding(change: Floats, size: Floats) -> bool:
+    """A true improvement lowers no value, so one that falls as far as any rises is noise among ties."""
+    share = change / np.maximum(size, 1e-9 * size.max() or 1.0)
+    return bool(share.max() <= -share.min())
 
 
 def quickest_stationary(process: Process, allowed: Flags, choice: Longs) -> Longs:

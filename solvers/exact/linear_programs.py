@@ -1,12 +1,15 @@
 """Running cvxpy, and the leximin step that both methods take through it."""
 
-from typing import Any, NamedTuple
+import warnings
+from typing import Any, NamedTuple, TypeAlias
 
 import cvxpy as cp
 import numpy as np
 
 from gamespec.array_types import Flags, Floats
 from gamespec.errors import ConvergenceError
+
+Attempts: TypeAlias = tuple[dict[str, Any], ...]  # settings of HiGHS, tried in turn
 
 # HiGHS's tightest settings. Its simplex ends on a vertex, which is then accurate to rounding.
 _TIGHT = {
@@ -16,16 +19,22 @@ _TIGHT = {
 }
 # Presolve can call a program infeasible whose constraints hold only with equality, and a badly scaled one may
 # not reach the tight tolerances. Callers bound the error of whichever answer they get.
-_SETTINGS: tuple[dict[str, Any], ...] = (_TIGHT, {**_TIGHT, "presolve": "off"}, {})
+SIMPLEX: Attempts = (_TIGHT, {**_TIGHT, "presolve": "off"}, {})
 # The simplex can stall on the flows of a patient game. Crossover takes an interior point to a vertex too.
-_INTERIOR: dict[str, Any] = {"highs_options": {**_TIGHT, "solver": "ipm"}}
+INTERIOR: Attempts = ({**_TIGHT, "solver": "ipm"}, *SIMPLEX)
+ROUGH: Attempts = ({}, {"solver": "ipm"})  # for an answer that is only a starting point
 
 
-def maximise(objective: Any, constraints: list[Any], what: str, interior: bool = False) -> float:
+def maximise(objective: Any, constraints: list[Any], what: str, attempts: Attempts = SIMPLEX) -> float:
     problem = cp.Problem(cp.Maximize(objective), constraints)
-    for settings in (_INTERIOR, *_SETTINGS) if interior else _SETTINGS:
+    # Among ties that rounding blurs, HiGHS can pivot for ever, and Ctrl-C does not reach it.
+    size = sum(part.size for part in (*problem.variables(), *constraints))
+    limits = {"simplex_iteration_limit": 10_000 + 10 * size, "ipm_iteration_limit": 300}
+    for settings in attempts:
         try:
-            problem.solve(solver=cp.HIGHS, warm_start=False, **settings)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the status says so too
+                problem.solve(solver=cp.HIGHS, warm_start=False, highs_options=settings | limits)
         except (cp.SolverError, ValueError):  # cvxpy raises the second for a status that it does not know
             continue
         if problem.status == cp.OPTIMAL:
@@ -40,7 +49,7 @@ class Rise(NamedTuple):
 
 
 def raise_lowest(
-    scaled: Any, constraints: list[Any], units: Floats, floors: Floats, interior: bool = False
+    scaled: Any, constraints: list[Any], units: Floats, floors: Floats, attempts: Attempts = SIMPLEX
 ) -> Rise:
     """Maximise the smallest gain among the players whose floor is NaN. The others keep their floors.
 
@@ -49,7 +58,7 @@ def raise_lowest(
     rising = np.isnan(floors)
     level, unit = cp.Variable(), units[rising].min()
     enough = scaled >= np.where(rising, unit / units, 0.0) * level + np.nan_to_num(floors) / units
-    maximise(level, [enough, *constraints], "the egalitarian point", interior)
+    maximise(level, [enough, *constraints], "the egalitarian point", attempts)
     dual = np.maximum(enough.dual_value, 0.0)
     weights = dual / units
     return Rise(

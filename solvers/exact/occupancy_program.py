@@ -16,11 +16,11 @@ from gamespec.array_types import Floats, Longs
 from gamespec.errors import ConvergenceError
 from gamespec.game import Game
 from gamespec.solvers.exact.decision_programs import discounted_moves
-from gamespec.solvers.exact.linear_programs import maximise, raise_lowest
+from gamespec.solvers.exact.linear_programs import INTERIOR, SIMPLEX, maximise, raise_lowest
 from gamespec.solvers.exact.solution import PlayerSolution
 
 MOST_VARIABLES = 300_000
-SIMPLEX_STATES = 300
+SIMPLEX_STATES = 50
 AGREEMENT = 1e-6  # relative to the largest reward or value
 
 
@@ -35,8 +35,9 @@ def cross_check(
             "the welfare and the egalitarian values rest on the optimal plans alone.",
         )
     reward, used, flow = program
-    unit, interior = game.reward_scale, game.horizon is None and game.state_count > SIMPLEX_STATES
-    gap = abs(unit * maximise(reward.sum(axis=1) / unit @ used, [flow], "the welfare", interior) - welfare)
+    unit = game.reward_scale
+    attempts = INTERIOR if game.horizon is None and game.state_count > SIMPLEX_STATES else SIMPLEX
+    gap = abs(unit * maximise(reward.sum(axis=1) / unit @ used, [flow], "the welfare", attempts) - welfare)
     if mixed:
         minimax = np.array([player.minimax for player in players])
         gains = np.array([player.egalitarian for player in players]) - minimax
@@ -44,7 +45,7 @@ def cross_check(
         units[units == 0.0] = unit
         scaled, floors = (reward / units).T @ used - minimax / units, np.full(len(players), np.nan)
         while (rising := np.isnan(floors)).any():
-            rise = raise_lowest(scaled, [flow], units, floors, interior)
+            rise = raise_lowest(scaled, [flow], units, floors, attempts)
             gap = max(gap, abs(rise.weights @ (rise.gains - gains)) / rise.weights.sum())
             # A little slack keeps the next program feasible. The weighted difference does not feel it.
             slack = 1e-9 * (units + np.abs(gains) + np.abs(minimax))

@@ -244,6 +244,25 @@ def test_patient_players_in_large_chains(shape):
     assert abs(first.minimax + second.minimax) <= solution.error_bound < 1e-5
 
 
+@BOTH_METHODS
+def test_patient_play_in_which_every_choice_ties(method):
+    game = random_game(0, (3, 3), states=60, branching=3)
+    moves, rewards = dense(game)
+    moves[..., :-1] *= (1 - 1e-4) / moves[..., :-1].sum(axis=-1, keepdims=True).clip(1e-300)
+    moves[..., 0] += (moves[..., :-1].sum(axis=-1) == 0) * (1 - 1e-4)
+    moves[..., -1] = 1e-4
+    solution = solve_game(game_of(moves, np.full_like(rewards, 0.3)), None, method=method)
+    assert np.abs(values(solution) - 3000).max() <= solution.error_bound < 1e-5
+
+
+def test_the_programs_of_a_patient_constant_sum_game_finish():
+    moves, rewards = map(np.array, dense(random_game(1, (3, 3), states=120, branching=3)))
+    moves[..., 0] += moves[..., -1]
+    moves[..., -1], rewards[..., 1] = 0.0, 1.0 - rewards[..., 0]
+    solution = solve_game(game_of(moves, rewards, discount=0.9999), None, method="lp")
+    assert abs(solution.welfare - 10_000) <= solution.error_bound < 1e-2
+
+
 def test_threads_and_batches_change_nothing(monkeypatch):
     game, cycle = symmetric_game(3, states=9, horizon=7, ties=True)
     whole = solve_game(game, cycle)
