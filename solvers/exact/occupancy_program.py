@@ -21,6 +21,7 @@ from gamespec.solvers.exact.solution import PlayerSolution
 
 MOST_VARIABLES = 300_000
 SIMPLEX_STATES = 50
+LARGEST_VALUE = 100  # in a program's units; with more, rounding exceeds the tolerances of HiGHS
 AGREEMENT = 1e-6  # relative to the largest reward or value
 
 
@@ -35,13 +36,13 @@ def cross_check(
             "the welfare and the egalitarian values rest on the optimal plans alone.",
         )
     reward, used, flow = program
-    unit = game.reward_scale
+    unit = max(game.reward_scale, abs(welfare) / LARGEST_VALUE)
     attempts = INTERIOR if game.horizon is None and game.state_count > SIMPLEX_STATES else SIMPLEX
     gap = abs(unit * maximise(reward.sum(axis=1) / unit @ used, [flow], "the welfare", attempts) - welfare)
     if mixed:
         minimax = np.array([player.minimax for player in players])
         gains = np.array([player.egalitarian for player in players]) - minimax
-        units = np.abs(reward).max(axis=0)
+        units = np.maximum(np.abs(reward).max(axis=0), np.abs(minimax + gains) / LARGEST_VALUE)
         units[units == 0.0] = unit
         scaled, floors = (reward / units).T @ used - minimax / units, np.full(len(players), np.nan)
         while (rising := np.isnan(floors)).any():
