@@ -74,7 +74,8 @@ def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) ->
         previous, change = change, _relax(chain, right, found)
         if change > 0.6 * previous:
             break
-    if change <= max(goal, 4e-16 * np.abs(found).max()):
+    rounding = 4e-16 * np.abs(found).max()
+    if change <= max(goal, rounding):
         return Solved(found, False)
     if len(found) <= FACTOR_AT_ONCE:
         return Solved(_factor(_matrix(chain), right), True)
@@ -88,7 +89,7 @@ def solve_chain(chain: Chain, right: Floats, guess: Floats, reduction: float) ->
             for step, left in islice(improvements, steps):
                 if left < least:
                     best, least = found + step, left
-                if left <= max(goal / change, 1e-14):
+                if left <= max(goal / change, 0.1 * rounding / change, 1e-14):
                     return Solved(best, True)
         if least > 1e-6:
             if work is None:

@@ -120,7 +120,8 @@ class Stationary:
             np.minimum(self._ceiling, response.value, out=self._ceiling)
             return self._ceiling
         chain = self._chain(model)
-        better, slow = solve_chain(chain, chain.reward, self.value, reduction if stalled < PATIENCE else 0.0)
+        fully = stalled >= PATIENCE or reduction < 1e-6  # so near the end, the strategies seldom change again
+        better, slow = solve_chain(chain, chain.reward, self.value, 0.0 if fully else reduction)
         self._circulates = slow or (self._circulates and sweeps > 2)
         return np.minimum(self._ceiling, 0.5 * (self.value + better)) if contested and stalled else better
 
