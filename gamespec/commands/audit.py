@@ -18,7 +18,7 @@ from gamespec.commands.options import (
     load_game,
     read_limits,
 )
-from gamespec.commands.output import CHECK_FAILED, print_result
+from gamespec.commands.output import CHECK_FAILED
 from gamespec.commands.progress import working
 from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 
@@ -77,7 +77,6 @@ def command(
             limits=limits,
             progress=progress,
         )
-    print_result(found if diagnose else replace(found, diagnostics=None), as_json)
-    outputs.write(found)
+    outputs.deliver(found, as_json, printed=found if diagnose else replace(found, diagnostics=None))
     if not found.ok:
         raise typer.Exit(CHECK_FAILED)

@@ -15,7 +15,6 @@ from gamespec.commands.options import (
     load_for_learning,
     read_limits,
 )
-from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
 from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 
@@ -45,5 +44,4 @@ def command(
         from gamespec.analysis.comparison import compare
 
         comparison = compare(loaded, seeds=seeds, stages=stages, seed=seed, limits=limits, progress=progress)
-    print_result(comparison, as_json)
-    outputs.write(comparison)
+    outputs.deliver(comparison, as_json)

@@ -13,7 +13,6 @@ from gamespec.commands.options import (
     load_for_learning,
     read_limits,
 )
-from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
 from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 
@@ -43,5 +42,4 @@ def command(
         learning = learn(
             loaded, learners, seeds=seeds, stages=stages, seed=seed, limits=limits, progress=progress
         )
-    print_result(learning, as_json)
-    outputs.write(learning)
+    outputs.deliver(learning, as_json)

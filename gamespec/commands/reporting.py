@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from gamespec.commands.output import say
+from gamespec.commands.output import print_result, say
 from gamespec.commands.progress import working
 from gamespec.commands.writing import check_output
 from gamespec.errors import InputError, Location, Problem
@@ -42,7 +42,16 @@ class Outputs:
     def __bool__(self) -> bool:
         return bool(self.report or self.figures or self.csv)
 
-    def write(self, result: Result) -> None:
+    def deliver(self, result: Result, as_json: bool, printed: Result | None = None) -> None:
+        """Print the result, or `printed` in its place. Write the files even if the reader has left."""
+        try:
+            print_result(printed or result, as_json)
+        except typer.Exit:
+            self._write(result)
+            raise
+        self._write(result)
+
+    def _write(self, result: Result) -> None:
         if not self:
             return
         written = []

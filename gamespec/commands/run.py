@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from gamespec.commands.options import Force, Json, LimitSettings, Settings, read_limits, read_pairs
-from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
 from gamespec.commands.reporting import CsvFile, FigureFolder, Formats, ReportFile, check_outputs
 from gamespec.errors import InputError, Location, Problem
@@ -49,5 +48,4 @@ def command(
             result = run_experiment(
                 file, output, scheduler=scheduler, params=params, limits=limits, progress=progress
             )
-    print_result(result, as_json)
-    outputs.write(result)
+    outputs.deliver(result, as_json)

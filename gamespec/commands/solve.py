@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from gamespec.commands.options import Force, GameName, Json, LimitSettings, Settings, load_game, read_limits
-from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
 from gamespec.commands.reporting import FigureFolder, Formats, ReportFile, check_outputs
 
@@ -31,5 +30,4 @@ def command(
         from gamespec.analysis.solving import solve
 
         solution = solve(loaded, method=method, limits=limits, progress=progress)
-    print_result(solution, as_json)
-    outputs.write(solution)
+    outputs.deliver(solution, as_json)

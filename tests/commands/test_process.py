@@ -70,6 +70,15 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (141, "")
 
 
+def test_a_closed_pipe_loses_no_file():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*CLI, "learn", "ipd", "--stages", "5", "--csv", "curves.csv"]
+    done = subprocess.run(command, **PIPES | {"stdout": writer})
+    os.close(writer)
+    assert done.returncode == 141 and Path("curves.csv").read_text().startswith("game,")
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_is_an_error_without_a_traceback():
     with Path("/dev/full").open("w") as full:
