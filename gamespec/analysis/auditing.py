@@ -298,7 +298,7 @@ class Auditor:
             lineup=training.title,
             stages=training.stages,
             seeds=len(looks),
-            seed=seed,
+            seed=int(seed),
             tolerance=self._tolerance,
             players=tuple(players),
             notes=(*lineup_notes(training), *self._notes()),

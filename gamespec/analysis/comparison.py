@@ -153,7 +153,7 @@ def compare(
     There are 20 seeds by default, or fewer on a ring where the sweep would take many minutes.
     """
     check_seeds(DEFAULT_SEEDS if seeds is None else seeds, seed)
-    game = load_learnable(game, limits=limits, progress=progress)
+    game, seed = load_learnable(game, limits=limits, progress=progress), int(seed)
     if seeds is None:
         seeds = affordable_seeds(game, stages, DEFAULT_SEEDS) if road_of(game) else DEFAULT_SEEDS
     sweep = partial(sweep_views, seeds=seeds, stages=stages, seed=seed, limits=limits, progress=progress)

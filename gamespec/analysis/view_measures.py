@@ -16,7 +16,7 @@ from gamespec.solvers.learners.trial import try_out
 from gamespec.solvers.learners.view_budget import round_stages, stage_length
 from gamespec.solvers.strategies import SeatStrategy
 
-_FINAL_TRIAL_STEPS, _EARLIER_TRIAL_STEPS = 100_000, 10_000
+_TRIAL_STEPS = 100_000
 
 
 class Driving(NamedTuple):
@@ -38,7 +38,9 @@ def measure_driving(training: AnyTraining, match: Match) -> Driving:
 
 
 def trial_stages(ring: LargeRing, final: bool = True) -> int:
-    return round_stages((_FINAL_TRIAL_STEPS if final else _EARLIER_TRIAL_STEPS) / stage_length(ring))
+    """The many looks before the last only find where a run settles, so each is a tenth as long."""
+    stages = round_stages(_TRIAL_STEPS / stage_length(ring))
+    return stages if final else stages // 10
 
 
 def _frozen_plays(game: Game, match: Match) -> list[tuple[float, Play]]:

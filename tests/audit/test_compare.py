@@ -112,3 +112,9 @@ def test_the_command_fits_a_screen(monkeypatch):
     assert [each["learner"] for each in data["results"]] == ["fcl", "q", "pg"]
     assert (data["verdict"], data["players"][0]["minimax"], data["audit"]["ok"]) == ("symmetric", -2, True)
     assert run("compare ipd --seeds 0").code == 2
+
+
+def test_numpy_integers_leave_plain_values_in_the_dict():
+    settings = {"seeds": np.int64(2), "stages": np.int64(10), "seed": np.int64(1)}
+    for found in (gamespec.compare("ipd", **settings), gamespec.audit("ipd", **settings)):
+        assert json.loads(json.dumps(found.to_dict()))["seed"] == 1
