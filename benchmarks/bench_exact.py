@@ -65,10 +65,10 @@ def minimax(work, game, repeats=3):
     return Row(f"minimax of {work}", MINMAX, ours, theirs, 3, f"{size(game)}; every player; to 1e-9")
 
 
-def whole_solve(work, game):
+def whole_solve(work, game, repeats):
     # A copy of the game has no cached symmetry, so each run pays for the search too.
-    ours, solution = best_time(lambda: gamespec.solve(replace(game)), 30)
-    theirs, expected = best_time(peers.minimax_loop(game, range(game.player_count)), 30)
+    ours, solution = best_time(lambda: gamespec.solve(replace(game)), repeats)
+    theirs, expected = best_time(peers.minimax_loop(game, range(game.player_count)), repeats)
     np.testing.assert_allclose(
         [p.minimax for p in solution.players], expected @ game.start, rtol=0, atol=1e-7
     )
@@ -158,8 +158,9 @@ def run():
         yield minimax("OpenSpiel's soccer", replace(soccer, horizon=None))
         yield minimax("an asymmetric grid", grid(18, 18, lopsided=True, timing="horizon: 40"), repeats=1)
         yield minimax("a three-player grid", grid(4, 5, third_player=True), repeats=2)
-        yield whole_solve("a symmetric grid", grid(5, 7))
-        yield whole_solve("an asymmetric grid", grid(5, 7, lopsided=True))
+        for shape, repeats in (((5, 7), 30), ((10, 10), 5)):
+            yield whole_solve("a symmetric grid", grid(*shape), repeats)
+            yield whole_solve("an asymmetric grid", grid(*shape, lopsided=True), repeats)
         yield from large_games("random", [random_process(states) for states in (40_000, 400_000)], False)
         yield from large_games(
             "a grid", [grid(side, side, timing="discount: 0.95") for side in (14, 25)], True

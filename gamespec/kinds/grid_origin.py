@@ -60,15 +60,16 @@ class GridOrigin(Origin):
 
     def suggest_relabellings(self, players: tuple[int, ...]) -> Iterator[Relabelling]:
         """Each player's part of the map is turned alike, and laid with its start on that of its image."""
-        starts, fits = self.board.starts, []
+        starts, found = self.board.starts, []
         for isometry in ISOMETRIES:
             moves = tuple(
                 isometry.taking(starts[player], starts[image]) for player, image in enumerate(players)
             )
-            fits.append(Fit(self.board, self._regions, players, moves))
-        for fit in sorted(fits, key=lambda fit: len(fit.faults())):
-            if relabelling := self._relabelling(fit):
-                yield relabelling
+            if relabelling := self._relabelling(fit := Fit(self.board, self._regions, players, moves)):
+                found.append((fit, relabelling))
+        if len(found) > 1:  # listing faults takes longer than the rest
+            found.sort(key=lambda each: len(each[0].faults()))
+        return (relabelling for _, relabelling in found)
 
     def symmetry_faults(self) -> tuple[Problem, ...]:
         return nearest_faults(self.board, self._regions)
