@@ -37,7 +37,7 @@ def run_page(text, title):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(body, encoding="utf-8")
             if language == "yaml" and re.search("^kind:", body, re.MULTILINE) and named[1] not in refused:
-                gamespec.load(file)
+                gamespec.load_learnable(file)
         if language == "python":
             padding = "\n" * text.count("\n", 0, block.start(3))  # so that a failure names the page's line
             exec(compile(padding + body, title, "exec"), vars(module))
