@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from gamespec.analysis.verification import Verification
 
 _SUFFIXES = (".yaml", ".yml", ".nfg")
+_STORED_RUNS = f"runs/{'[0-9a-f]' * 16}-*.json"
 _EXPERIMENT_LIMITS = Limits(file_bytes=100_000)  # so that no long spec is parsed twice
 
 
@@ -113,13 +114,15 @@ def _is_experiment(path: Path) -> bool:
 
 
 def _games_in(name: str) -> Iterator[str]:
-    """A folder's games at any depth, leaving out hidden files and folders, and experiment files."""
+    """A folder's games at any depth, leaving out what is hidden, and experiments with their results."""
     if not _is_folder(name):
         yield name
         return
     found = []
     for folder, subfolders, files in os.walk(name):
         subfolders[:] = [each for each in subfolders if not each.startswith(".")]
+        if "specs" in subfolders and any(Path(folder).glob(_STORED_RUNS)):
+            subfolders.remove("specs")  # copies of games as they once were
         found += [Path(folder, each) for each in files if not each.startswith(".")]
     games = sorted(path for path in found if path.suffix.lower() in _SUFFIXES and not _is_experiment(path))
     if not games:

@@ -134,3 +134,12 @@ def test_verify_a_folder_goes_on_past_each_failure():
 
 def test_verify_an_empty_folder_is_no_pass():
     assert gamespec("verify .").code == 2
+
+
+def test_verify_leaves_out_the_copies_among_an_experiments_results():
+    write("specs/a.yaml", UNEVEN)
+    write("runs/log.json", "{}")
+    write("study.yaml", "{games: [specs/a.yaml], lineups: [random], seeds: 1, stages: 1}")
+    assert gamespec("run study.yaml").code == 0
+    write("specs/a.yaml", EVEN)
+    assert "1 of 1 games pass" in gamespec("verify .").out
