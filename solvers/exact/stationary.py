@@ -58,6 +58,8 @@ class Stationary:
         previous, least, stalled, lenience = np.inf, np.inf, 0, 0
         for sweeps in count(1):
             largest = float(np.abs(self.value, out=self.size).max())
+            if stalled >= PATIENCE:  # where the rewards cancel, rounding follows their size, not the values'
+                largest = max(largest, float(self._chain(self.model).reward_size.max()))
             # A floor under the sizes lets values that tend to 0 converge.
             settle, floor = SETTLED * 2**lenience, largest * min(1e-9 * 1e3**lenience, 1.0)
             # Updating in place carries news far, but where play circulates it misleads the choices.
