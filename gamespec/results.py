@@ -74,7 +74,10 @@ def printable(text: str) -> str:
 def show_number(value: float | None, digits: int = 6) -> str:
     if value is None:
         return "-"
-    return "infinite" if math.isinf(value) else f"{value + 0.0:.{digits}g}"
+    if math.isinf(value):
+        return "infinite"
+    # Large values that differ in their last whole digits should not look alike.
+    return f"{value:.0f}" if 10**digits - 1 < abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
 
 
 def show_share(part: float, whole: float) -> str:

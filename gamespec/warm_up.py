@@ -79,7 +79,7 @@ def _drive() -> None:
     ring = loads(starter("ring"))
     car = Match(ring, [parse_learner("pja")] * ring.player_count, stages=1).cars[0]
     car.greedy_actions()
-    grow(car.driver.views, 1)
+    grow(car.driver.views, 1, 1)
 
 
 # Two shares that take about as long as each other, and have few kernels in common.

@@ -83,11 +83,10 @@ class Learning(Result):
             for player in self.players
         )
         if self.free_flow is not None:
-            columns = (*columns[:4], "free-flow bound", "share")
-            rows = tuple(
-                (*row[:4], show_number(self.free_flow, 4), show_share(player.mean_return, self.free_flow))
-                for row, player in zip(rows, self.players, strict=True)
-            )
+            # The cars all earn the same, and may be many.
+            columns = (*columns[2:4], "free-flow bound", "share")
+            share = show_share(self.players[0].mean_return, self.free_flow)
+            rows = ((*rows[0][2:4], show_number(self.free_flow, 4), share),)
         return (Table(f"{self.lineup} in {self.game}", columns, rows, (self.method, *self.notes)),)
 
     @property
@@ -165,7 +164,7 @@ def summarise(training: AnyTraining, runs: tuple[Run, ...], seed: int, solution:
         game=training.game.name,
         lineup=training.title,
         stages=training.stages,
-        seed=seed,
+        seed=int(seed),
         players=summarise_players(training.game.players, training.labels, runs, exact),
         notes=lineup_notes(training),
         free_flow=training.game.road.free_flow_return if isinstance(training.game, LargeRing) else None,

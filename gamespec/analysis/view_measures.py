@@ -16,7 +16,7 @@ from gamespec.solvers.learners.trial import try_out
 from gamespec.solvers.learners.view_budget import round_stages, stage_length
 from gamespec.solvers.strategies import SeatStrategy
 
-_TRIAL_STEPS = 100_000
+_TRIAL_CAR_STEPS = 500_000
 
 
 class Driving(NamedTuple):
@@ -39,7 +39,7 @@ def measure_driving(training: AnyTraining, match: Match) -> Driving:
 
 def trial_stages(ring: LargeRing, final: bool = True) -> int:
     """The many looks before the last only find where a run settles, so each is a tenth as long."""
-    stages = round_stages(_TRIAL_STEPS / stage_length(ring))
+    stages = round_stages(_TRIAL_CAR_STEPS / ring.player_count / stage_length(ring))
     return stages if final else stages // 10
 
 

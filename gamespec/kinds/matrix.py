@@ -1,6 +1,6 @@
 """The `matrix` kind: one step, paid from a table or by expressions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -11,7 +11,7 @@ from gamespec.array_types import Floats, Longs
 from gamespec.errors import Location, Problem, did_you_mean
 from gamespec.origin import Origin
 from gamespec.spec.definitions import read_lets, read_number_term
-from gamespec.spec.document import KeyPath
+from gamespec.spec.document import Document, KeyPath
 from gamespec.spec.domains import Seats, action_domains, seated_vocabulary
 from gamespec.spec.evaluation import Scope, Value, guard_advice
 from gamespec.spec.fields import BY_SHAPE, IfMapping, IfText, Table, Text, describe, split_tuple
@@ -39,14 +39,18 @@ class MatrixSpec(Spec):
 
 @dataclass(frozen=True)
 class MatrixOrigin(Origin):
-    location_of: Callable[[int], Location]
+    document: Document
+    form: str  # the key that gives the payoffs
+    actions: tuple[tuple[str, ...], ...]
     found: tuple[Problem, ...]
 
     def state_name(self, state: int) -> str:
         return "start"
 
     def locate(self, state: int, joint: int) -> Location:
-        return self.location_of(joint)
+        own = [int(a) for a in np.unravel_index(joint, [len(names) for names in self.actions])]
+        within = [self.actions[0][own[0]]] if self.form == "rewards" else own
+        return self.document.locate((self.form, *within))
 
     def warnings(self) -> tuple[Problem, ...]:
         return self.found
@@ -87,12 +91,7 @@ def build(spec: MatrixSpec, reading: Reading) -> MatrixRule:
         payoffs = _read_table(reading, header, "payoffs")
     else:
         payoffs = _from_symmetric(reading, header)
-
-    def location_of(joint: int) -> Location:
-        own = [int(a) for a in np.unravel_index(joint, [len(names) for names in header.actions])]
-        return document.locate(("rewards", header.actions[0][own[0]]) if spec.rewards else (forms[0], *own))
-
-    origin = MatrixOrigin(location_of, reading.warnings())
+    origin = MatrixOrigin(document, forms[0], header.actions, reading.warnings())
     return MatrixRule(header, payoffs.reshape(-1, len(header.players)) + 0.0, origin)
 
 

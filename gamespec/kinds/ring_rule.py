@@ -18,7 +18,9 @@ from gamespec.road_layout import ACTIONS, CAR_FEATURES, LANE, LEFT, POSITION, RI
 from gamespec.spec.reading import Reading
 from gamespec.step_rule import END, Header, Labels, Outcomes
 
-_WITHOUT_COMPILING = "A ring of any size can be learned from local views: `learn -l pja:d=2`, or `fja`."
+_WITHOUT_COMPILING = (
+    "It can still be learned from local views: `learn -l pja:d=2`, or `compare`."
+)
 
 
 class RingRule:
@@ -64,9 +66,13 @@ class RingRule:
         starts = 1 if road.start else math.perm(road.lanes * road.length, road.car_count)
         joints = len(ACTIONS) ** road.car_count
         size = f"{road.car_count} cars on {road.lanes} x {road.length} cells have"
-        check("states", starts, f"{size} {starts:,} states at the start alone", location)
-        check("joint_actions", joints, f"{size} {joints:,} joint actions", location)
+        check("states", starts, f"{size} {_show_count(starts)} states at the start alone", location)
+        check("joint_actions", joints, f"{size} {_show_count(joints)} joint actions", location)
         check("outcomes", starts * joints, f"{size} {starts * joints:,} outcomes in the first step", location)
+
+
+def _show_count(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"about 10^{round(math.log10(count))}"
 
 
 def _placings(road: Road) -> Ints:

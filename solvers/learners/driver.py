@@ -202,7 +202,7 @@ def driver_learn(driver: Driver, step: Step) -> bool:
 
     driver.acting_in = reached
     advance_schedule(driver.schedule, step)
-    return views.count + ROWS_A_STEP > len(views.ints) or entries.count + ROWS_A_STEP > len(entries.ints)
+    return views.count + ROWS_A_STEP > views.room or entries.count + ROWS_A_STEP > entries.room
 
 
 @inlined

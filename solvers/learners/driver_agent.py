@@ -77,19 +77,19 @@ class DriverAgent(Agent):
         """Double a table that is nearly full, as far as the car's share of the limit allows."""
         driver, limit = self.driver, self._setting.limits.table_bytes
         for table, other in ((driver.views, driver.entries), (driver.entries, driver.views)):
-            rows = len(table.ints)
+            rows = table.room
             if table.count + ROWS_A_STEP <= rows:
                 continue
             spare = limit // self._setting.players - table_bytes(other)
-            affordable = min(2 * rows, spare // table_bytes(table, 1), MOST_ROWS)
-            if affordable < rows + ROWS_A_STEP:
+            most = min(spare // table_bytes(table, 1), MOST_ROWS)
+            if most < rows + ROWS_A_STEP:
                 message = (
                     f"{self._name} met {driver.views.count:,} views in {driver.steps:,} steps, "
                     f"and the cars' tables would pass the limit of {limit:,} bytes"
                 )
                 advice = "Use a smaller d or fewer stages, or raise the limit with --limit table_bytes=N."
                 raise LimitError(Problem(message, None, advice))
-            grow(table, affordable)
+            grow(table, min(2 * rows, most), most)
 
     def greedy_actions(self) -> Ints:
         """[layer, state], on an enumerated ring."""

@@ -35,7 +35,11 @@ class Guest(Agent):
         if not hasattr(self.learner, "policy"):
             advice = "Add policy(self), returning its probabilities as a [state, action] array."
             raise InputError(Problem(f"{self._name} cannot be frozen", None, advice))
-        policy, shape = np.array(self.learner.policy(), dtype=float), (self.seat.states, self._actions)
+        given, shape = self.learner.policy(), (self.seat.states, self._actions)
+        try:
+            policy = np.array(given, dtype=float)
+        except (TypeError, ValueError):  # such as a dict, or rows of unequal length
+            policy = np.zeros(0)
         if policy.shape != shape or not (np.all(policy >= 0) and np.allclose(policy.sum(1), 1, 0, 1e-6)):
             raise InputError(
                 f"{self._name}.policy must return probabilities of shape {shape}, each row summing to 1"

@@ -24,6 +24,7 @@ ABSENT = -1
 MOST_ROWS = 1 << 30
 _FIRST_ROWS = 1 << 10
 _SLOTS_A_ROW = 2
+_RESERVE = 8  # rows are reserved this far ahead: memory costs nothing until touched, and copying it does
 _HASH_BITS = 31
 _ROW_MASK = (1 << 32) - 1
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -36,6 +37,7 @@ class RowTable(Struct):
     ints: Ints2  # [row, word]
     reals: Singles2  # the same memory
     count: int = 0
+    room: int = _FIRST_ROWS  # the rows that the index is sized for
 
 
 def new_row_table(key_words: int, words: int) -> RowTable:
@@ -46,16 +48,18 @@ def new_row_table(key_words: int, words: int) -> RowTable:
 
 def table_bytes(table: RowTable, rows: int | None = None) -> int:
     """Its size now, or with room for this many rows."""
-    return (len(table.ints) if rows is None else rows) * (table.ints.strides[0] + 8 * _SLOTS_A_ROW)
+    return (table.room if rows is None else rows) * (table.ints.strides[0] + 8 * _SLOTS_A_ROW)
 
 
-def grow(table: RowTable, rows: int) -> None:
-    ints = np.zeros((rows, table.ints.shape[1]), np.int32)
-    ints[: table.count] = table.ints[: table.count]
-    table.ints, table.reals = ints, ints.view(np.float32)
+def grow(table: RowTable, rows: int, most: int) -> None:
+    """Make room for this many rows, of the `most` that it may ever have."""
+    if rows > len(table.ints):
+        ints = np.zeros((min(_RESERVE * rows, most), table.ints.shape[1]), np.int32)
+        ints[: table.count] = table.ints[: table.count]
+        table.ints, table.reals = ints, ints.view(np.float32)
     slots = np.zeros(_SLOTS_A_ROW * rows, np.int64)
     _move_slots(table.slots, slots)
-    table.slots = slots
+    table.slots, table.room = slots, rows
 
 
 @kernel
