@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import gamespec
@@ -15,12 +17,11 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "highway.yaml")).write_text(HIGHWAY)
         ring = gamespec.load_learnable(path)
-    for learner in ("pja:d=1", "pja:d=2", "fja:d=2", "pja:d=5", "fja"):
+    for learner, count in product(("pja:d=2", "fja:d=2", "pja:d=5", "fja"), (1, 2)):
         training = prepare_any(ring, learner)
-        with cores(1):
-            seconds, found = best_time(lambda training=training: training.run(0, 0))
+        with cores(count):
+            seconds, runs = best_time(partial(training.run_seeds, count))
+        found, steps = runs[0], sum(each.steps[-1] for each in runs)
         assert found.final[0] > 0.95 * ring.road.free_flow_return
-        work = f"a million steps of {learner}, 5 cars on 5 x 20 cells, one core"
-        yield Row(
-            work, "a second", seconds * 1e6 / found.steps[-1], 1.0, 1, f"earns {found.final[0]:.1f} of 90"
-        )
+        work = f"a million steps of {learner}, 5 cars on 5 x 20, {'one core' if count == 1 else 'two cores'}"
+        yield Row(work, "a second", seconds * 1e6 / steps, 1.0, 1, f"earns {found.final[0]:.1f} of 90")

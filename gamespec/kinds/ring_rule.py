@@ -18,9 +18,7 @@ from gamespec.road_layout import ACTIONS, CAR_FEATURES, LANE, LEFT, POSITION, RI
 from gamespec.spec.reading import Reading
 from gamespec.step_rule import END, Header, Labels, Outcomes
 
-_WITHOUT_COMPILING = (
-    "It can still be learned from local views: `learn -l pja:d=2`, or `compare`."
-)
+_WITHOUT_COMPILING = "It can still be learned from local views: `learn -l pja:d=2`, or `compare`."
 
 
 class RingRule:

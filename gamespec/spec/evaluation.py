@@ -11,7 +11,6 @@ import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, reduce
-from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -37,7 +36,7 @@ _ALWAYS_FINITE = ("min", "max", "abs", "floor", "ceil", "round")
 
 class Value(NamedTuple):
     array: Array
-    faults: Faults = MappingProxyType({})
+    faults: Faults = {}  # noqa: RUF012 (nothing changes a Mapping)
 
 
 class Scope:

@@ -39,11 +39,6 @@ def policy_values(game: Game, play: Play, limits: Limits = DEFAULT_LIMITS) -> tu
     return tuple(solver.values(policy, player) for player in range(game.player_count))
 
 
-def policy_returns(game: Game, play: Play, limits: Limits = DEFAULT_LIMITS) -> Floats:
-    """Each player's expected return of a stage."""
-    return np.array([values.start for values in policy_values(game, play, limits)])
-
-
 def best_response(game: Game, play: Play, seat: int, limits: Limits = DEFAULT_LIMITS) -> tuple[Values, Ints]:
     """The most that a seat can get while the others keep to `play`, and its action by [layer, state]."""
     return Tuned(game, limits).respond(_as_policy(game, play, seat), seat)

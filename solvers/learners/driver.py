@@ -28,7 +28,7 @@ from gamespec.array_types import Ints
 from gamespec.jit import inlined, kernel, subroutine
 from gamespec.road_layout import ACTIONS, LANE, POSITION, SPEED, STAY
 from gamespec.solvers.learners.randomness import Stream, below
-from gamespec.solvers.learners.row_table import ABSENT, RowTable, add, announce, find
+from gamespec.solvers.learners.row_table import ABSENT, RowTable, add, announce, fetch_row, find
 from gamespec.solvers.learners.schedule import Schedule, advance_schedule, explores
 from gamespec.solvers.learners.setting import Step, layer_of
 from gamespec.solvers.learners.structs import Flags1, Floats1, Ints1, Longs1, Struct
@@ -175,6 +175,8 @@ def driver_learn(driver: Driver, step: Step) -> bool:
     reached = _ENDED if step.next_state == driver.end else _meet_view(driver)
     reward = min(max(step.rewards[driver.seat], -_LARGEST_REWARD), _LARGEST_REWARD)
     size = _step_size(driver, entry, reached, reward)
+    if reached != _ENDED:  # the next step acts on it
+        fetch_row(entries, _best_entry(driver, reached, 0))
 
     driver.steps += 1
     typical, ahead = driver.typical, views.reals

@@ -10,6 +10,7 @@ from gamespec.solvers.learners.driver import Driver, driver_act, driver_learn, d
 from gamespec.solvers.learners.joint_learning import joint_learn
 from gamespec.solvers.learners.policy_gradient import GradientLearner, gradient_act, gradient_learn
 from gamespec.solvers.learners.q_learning import QLearner, q_act, q_learn
+from gamespec.solvers.learners.row_table import fetch_likely_row
 from gamespec.solvers.learners.schedule import advance_schedule
 from gamespec.solvers.learners.seat_policy import SeatPolicy, policy_act
 from gamespec.solvers.learners.setting import Step
@@ -88,6 +89,9 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
 
         for driver in play.drivers:  # all look before any learns, so that their waits for memory overlap
             driver_observe(driver, step, world.cars[min(step.next_state, world.end - 1)])
+        for driver in play.drivers:
+            fetch_likely_row(driver.views)
+            fetch_likely_row(driver.entries)
         for driver in play.drivers:
             play.needs_room |= driver_learn(driver, step)
         for tables in play.tables:

@@ -107,6 +107,19 @@ def announce(table: RowTable) -> None:
 
 
 @inlined
+def fetch_row(table: RowTable, row: int) -> None:
+    _prefetch(table.ints, row * table.ints.shape[1])
+
+
+@inlined
+def fetch_likely_row(table: RowTable) -> None:
+    """Start fetching the row that `find` will probably read."""
+    content = table.slots[_home(table.slots, table.hashed)]
+    if content >> 32 == table.hashed:
+        fetch_row(table, int(content & _ROW_MASK) - 1)
+
+
+@inlined
 def find(table: RowTable) -> int:
     """The row of the announced key, or ABSENT."""
     slots, hashed = table.slots, table.hashed

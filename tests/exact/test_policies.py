@@ -2,10 +2,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from evaluating import policy_returns
 from exact_reference import joint_chances, returns_of
 from random_games import matrix_game, random_game
 
-from gamespec.solvers.exact.policies import best_response, best_welfare, occupancy, policy_returns
+from gamespec.solvers.exact.policies import best_response, best_welfare, occupancy
 from gamespec.solvers.exact.region import feasible_region
 from gamespec.solvers.strategies import layer_at
 

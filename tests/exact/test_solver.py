@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from evaluating import policy_returns
 from exact_reference import leximin_of, rational_solution, returns_of
 from random_games import dense, game_of, matrix_game, random_game, symmetric_game
 
@@ -12,7 +13,7 @@ from gamespec.errors import ConvergenceError, InputError, LimitError
 from gamespec.limits import Limits
 from gamespec.solvers.exact import iteration
 from gamespec.solvers.exact.mixing import best_mix, rational_mix
-from gamespec.solvers.exact.policies import best_response_to_punishment, policy_returns
+from gamespec.solvers.exact.policies import best_response_to_punishment
 from gamespec.solvers.exact.solver import solve_game
 
 TIMINGS = [

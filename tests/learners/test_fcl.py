@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from evaluating import policy_returns
 from random_games import symmetric_game
 
 import gamespec
 from gamespec.analysis.seating import prepare_training
-from gamespec.solvers.exact.policies import best_response_to_punishment, policy_returns
+from gamespec.solvers.exact.policies import best_response_to_punishment
 from gamespec.solvers.learners.tables import WELFARE, Tables
 
 EGALITARIAN = [

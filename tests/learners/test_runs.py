@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from evaluating import policy_returns
 from random_games import random_game
 from scipy import stats
 from scripts import new_match, scripted
@@ -12,7 +13,6 @@ from scripts import new_match, scripted
 import gamespec
 from gamespec.analysis.seating import prepare_training
 from gamespec.errors import InputError, LimitError
-from gamespec.solvers.exact.policies import policy_returns
 from gamespec.solvers.learners.q_learning import QLearner
 from gamespec.solvers.learners.tables import Tables
 from gamespec.solvers.learners.team import Team

@@ -1,0 +1,8 @@
+import numpy as np
+
+from gamespec.solvers.exact.policies import policy_values
+
+
+def policy_returns(game, play):
+    """Each player's exact return of a stage."""
+    return np.array([values.start for values in policy_values(game, play)])
