@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -44,7 +44,8 @@ def cores(count: int) -> Iterator[None]:
 
     def pin(chosen: set[int]) -> None:
         for thread in os.listdir("/proc/self/task"):  # noqa: PTH208
-            os.sched_setaffinity(int(thread), chosen)
+            with suppress(ProcessLookupError):  # a pool's thread may end meanwhile
+                os.sched_setaffinity(int(thread), chosen)
 
     pin(set(sorted(allowed)[:count]))
     try:
