@@ -6,17 +6,24 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 WORKERS ?= $(shell $(BIN)/python -c 'from gamespec.parallel import thread_count; print(min(8, thread_count()))')
+# The first command compiles the kernels, so that no test waits for them.
+RUN_TESTS = $(BIN)/gamespec solve ipd > /dev/null && $(BIN)/pytest -n $(WORKERS) $(ARGS)
 
-.PHONY: demo test lint bench wheel check-install
+.PHONY: demo test lint bench wheel check-bounds check-install
 .NOTPARALLEL:
 
 demo: $(VENV)/has-gamespec
 	$(BIN)/gamespec compare grid-dilemma
 
-# The first line compiles the kernels, so that no test waits for them.
 test: $(VENV)/has-test
-	$(BIN)/gamespec solve ipd > /dev/null
-	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+	$(RUN_TESTS)
+
+# Kernels do not check their indices. These are the tests that use them most, on a copy that does.
+check-bounds: export NUMBA_BOUNDSCHECK = 1
+check-bounds: export NUMBA_CACHE_DIR = $(VENV)/checked-kernels
+check-bounds: ARGS = $(addprefix tests/,audit boards exact language learners symmetry views)
+check-bounds: $(VENV)/has-test
+	$(RUN_TESTS)
 
 # mypy and import-linter cannot see solvers/ as gamespec.solvers in a checkout, so they check the wheel.
 lint: $(VENV)/has-lint wheel

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from gamespec.jit_cache import KernelCache
+from gamespec.jit_indexing import KernelCompiler
 from gamespec.jit_linking import LinkOnlyCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. Its caller allocates every array that it uses."""
-    compiled = _compile(function)
+    compiled = _compile(function, pipeline_class=KernelCompiler)
     compiled._cache = KernelCache(function)  # type: ignore[attr-defined]
     return compiled
 

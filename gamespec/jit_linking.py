@@ -8,10 +8,11 @@ stops at linked LLVM IR, and the kernel's one pass optimises it. That saves abou
 from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+
+from gamespec.jit_indexing import KernelCompiler
 
 
-class LinkOnlyCompiler(Compiler):  # type: ignore[misc]
+class LinkOnlyCompiler(KernelCompiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)

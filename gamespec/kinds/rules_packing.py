@@ -45,34 +45,31 @@ def _pool(arrays: Sequence[Array], dtype: Array, layouts: dict[tuple[int, ...], 
         places[identity] = (base, layout, math.prod(array.shape[-1:]) > 1)
         base += array.size
     pool = np.concatenate(list(distinct.values()), axis=None, dtype=dtype)
-    return pool, np.array([places[id(array)] for array in arrays], dtype=np.uint64)
+    return pool, np.array([places[id(array)] for array in arrays], dtype=np.int64)
 
 
 @lru_cache(maxsize=64)
 def _positions(axes: tuple[int, ...], shape: tuple[int, ...]) -> Array:
     """For each joint action, its place in an array that has only these axes."""
-    return np.broadcast_to(np.arange(math.prod(axes), dtype=np.uint64).reshape(axes), shape).ravel()
+    return np.broadcast_to(np.arange(math.prod(axes), dtype=np.int64).reshape(axes), shape).ravel()
 
 
 @kernel
 def _fill_rows(
     key_pool: Longs,
     pool: Floats,
-    places: Array,
-    offsets: Array,
+    places: Longs,
+    offsets: Longs,
     pay_class: Longs,
     count: Ints,
     next_key: Longs,
     probability: Floats,
     reward: Floats,
 ) -> int:
-    """Drop outcomes of no weight and merge equal ones. Returns how many are left.
-
-    Indices are unsigned, which spares numba its test for a negative one.
-    """
+    """Drop outcomes of no weight and merge equal ones. Returns how many are left."""
     joint_count, player_count = len(offsets), reward.shape[1]
-    size, one = np.uint64(0), np.uint64(1)
-    for state in range(np.uint64(len(count) // joint_count)):
+    size = 0
+    for state in range(len(count) // joint_count):
         for joint in range(joint_count):
             first, offset, last_class = size, offsets[joint], -1
             for world in range(len(places)):
@@ -85,14 +82,14 @@ def _fill_rows(
                     for player in range(player_count):
                         paid = pool[at[player + 2, 0] + offset[at[player + 2, 1]] + at[player + 2, 2] * state]
                         reward[size, player] = paid + 0.0  # no negative zero
-                elif next_key[size - one] == key:
-                    probability[size - one] += weight
+                elif next_key[size - 1] == key:
+                    probability[size - 1] += weight
                     continue
                 else:
                     for player in range(player_count):
-                        reward[size, player] = reward[size - one, player]
+                        reward[size, player] = reward[size - 1, player]
                 is_new = True
-                for earlier in range(size - min(size - first, np.uint64(_LOOK_BACK)), size):
+                for earlier in range(max(first, size - _LOOK_BACK), size):
                     if next_key[earlier] == key:
                         is_new = False
                         for player in range(player_count):
@@ -103,8 +100,8 @@ def _fill_rows(
                 if is_new:
                     next_key[size] = key
                     probability[size] = weight
-                    size, last_class = size + one, pay_class[world]
-            if size == first + one:
+                    size, last_class = size + 1, pay_class[world]
+            if size == first + 1:
                 probability[first] = 1.0
-            count[state * np.uint64(joint_count) + np.uint64(joint)] = size - first
-    return int(size)
+            count[state * joint_count + joint] = size - first
+    return size

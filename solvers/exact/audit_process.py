@@ -162,9 +162,9 @@ class Process:
     def _chain(self, policy: Longs, ending: Floats) -> Chain:
         point, target, chance = self._chosen(self._moves, policy)
         point, target, chance = (array[point != target] for array in (point, target, chance))
-        start = np.searchsorted(point, np.arange(len(policy) + 1)).astype(np.uint32)
+        start = np.searchsorted(point, np.arange(len(policy) + 1)).astype(np.int32)
         leaving, unused = np.add(ending, np.bincount(point, chance, len(policy)), dtype=float), np.zeros(0)
-        return Chain(start, target.astype(np.uint32), chance, leaving, unused, unused)
+        return Chain(start, target.astype(np.int32), chance, leaving, unused, unused)
 
     def _node(self, situation: Situation) -> int:
         if situation not in self._nodes:

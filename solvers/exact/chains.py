@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamespec.array_types import Floats
+from gamespec.array_types import Floats, Ints
 from gamespec.errors import ConvergenceError
 from gamespec.jit import inlined, kernel
-from gamespec.solvers.exact.model import Indices, Model, Policy, chance_at, joint_at, reward_size
+from gamespec.solvers.exact.model import Model, Policy, chance_at, joint_at, reward_size
 
 FACTOR_AT_ONCE = 300  # states: an LU this small is cheap even when it fills in
 FACTOR_WORK = 3e10  # multiplications
@@ -27,8 +27,8 @@ ENDLESS = "some way of playing never ends the stage, so returns are not finite; 
 class Chain(NamedTuple):
     """Discounted moves between states in CSR form, without the end of the stage."""
 
-    start: Indices  # [state + 1]
-    target: Indices
+    start: Ints  # [state + 1]
+    target: Ints
     weight: Floats
     leaving: Floats  # [state]: 1 less the discounted chance of staying, which the CSR part omits
     reward: Floats  # [state]
@@ -43,9 +43,9 @@ class Chain(NamedTuple):
     def reversed(self) -> "Chain":
         """The chain of the transposed system."""
         states = len(self.leaving)
-        source = np.repeat(np.arange(states, dtype=np.uint32), np.diff(self.start))
+        source = np.repeat(np.arange(states, dtype=np.int32), np.diff(self.start))
         order = np.argsort(self.target, kind="stable")
-        start = np.searchsorted(self.target[order], np.arange(states + 1)).astype(np.uint32)
+        start = np.searchsorted(self.target[order], np.arange(states + 1)).astype(np.int32)
         return self._replace(start=start, target=source[order], weight=self.weight[order])
 
 
@@ -57,7 +57,7 @@ class Solved(NamedTuple):
 def build_chain(model: Model, own: Policy, others: Policy, layer: int = 0) -> Chain:
     """The chain of two policies that fill all the seats between them."""
     states, room = len(model.row_reward) // model.joint_count, len(model.next_state)
-    start, target = np.empty(states + 1, dtype=np.uint32), np.empty(room, dtype=np.uint32)
+    start, target = np.empty(states + 1, dtype=np.int32), np.empty(room, dtype=np.int32)
     chain = Chain(start, target, np.empty(room), np.empty(states), np.empty(states), np.empty(states))
     _fill(model, own, others, layer, chain)
     return chain._replace(target=target[: start[-1]], weight=chain.weight[: start[-1]])
@@ -210,9 +210,9 @@ def _relax(chain: Chain, right: Floats, found: Floats) -> float:
     """A Gauss-Seidel pass from the last state to the first, and one back. Returns the largest change."""
     states, change = len(found), 0.0
     for place in range(-states, states):
-        state = np.uint32(-1 - place if place < 0 else place)
+        state = -1 - place if place < 0 else place
         total = right[state]
-        for entry in range(chain.start[state], chain.start[state + np.uint32(1)]):
+        for entry in range(chain.start[state], chain.start[state + 1]):
             total += chain.weight[entry] * found[chain.target[entry]]
         total /= chain.leaving[state]
         change = max(change, abs(total - found[state]))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,14 +12,12 @@ from gamespec.array_types import Floats, Ints
 from gamespec.game import Game
 from gamespec.jit import inlined, kernel
 
-Indices: TypeAlias = NDArray[np.uint32]  # unsigned, so that numba does not test them for wrapping round
-
 
 class Model(NamedTuple):
     """The game's tensors, with the players' rewards weighted into one."""
 
-    row_start: Indices
-    next_state: Indices
+    row_start: Ints
+    next_state: Ints
     probability: Floats
     reward: Floats
     weights: Floats  # [player]
@@ -46,8 +44,8 @@ class Policy(NamedTuple):
 
 def weighted_model(game: Game, weights: ArrayLike) -> Model:
     model = Model(
-        game.row_start.view(np.uint32),
-        game.next_state.view(np.uint32),
+        game.row_start,
+        game.next_state,
         game.probability,
         game.reward,
         np.array(weights, dtype=np.float64),
@@ -134,19 +132,18 @@ def joint_at(policy: Policy, layer: int, state: int, k: int) -> int:
 @inlined
 def continuation(model: Model, row: int, later: Floats) -> float:
     """The discounted expectation of `later` at the next state."""
-    at = np.uint32(row)
     total: float = 0.0
     if len(model.next_state) == len(model.row_reward):
-        total = later[model.next_state[at]]
+        total = later[model.next_state[row]]
     else:
-        for outcome in range(model.row_start[at], model.row_start[np.uint32(row + 1)]):
+        for outcome in range(model.row_start[row], model.row_start[row + 1]):
             total += model.probability[outcome] * later[model.next_state[outcome]]
     return model.discount * total
 
 
 @inlined
 def row_value(model: Model, row: int, later: Floats) -> float:
-    reward: float = model.row_reward[np.uint32(row)]
+    reward: float = model.row_reward[row]
     return reward + continuation(model, row, later)
 
 
@@ -154,21 +151,18 @@ def row_value(model: Model, row: int, later: Floats) -> float:
 def state_values(model: Model, state: int, later: Floats, backwards: bool, out: Floats) -> None:
     """`row_value` of every joint action. Going the way that the sweep goes lets the processor prefetch."""
     count = model.joint_count
-    first, one = np.uint64(state * count), np.uint64(1)
+    first = state * count
     if len(model.next_state) == len(model.row_reward):
-        for joint in range(np.uint64(count)):
+        for joint in range(count):
             out[joint] = (
                 model.row_reward[first + joint] + model.discount * later[model.next_state[first + joint]]
             )
         return
     for place in range(count):
-        joint = np.uint64(count - 1 - place if backwards else place)  # type: ignore[assignment]
-        outcome, end = (
-            np.uint64(model.row_start[first + joint]),
-            np.uint64(model.row_start[first + joint + one]),
-        )
+        joint = count - 1 - place if backwards else place
+        outcome, end = model.row_start[first + joint], model.row_start[first + joint + 1]
         total = model.probability[outcome] * later[model.next_state[outcome]]
-        while (outcome := outcome + one) < end:  # LLVM would unroll a `for`, which slows short rows
+        while (outcome := outcome + 1) < end:  # LLVM would unroll a `for`, which slows short rows
             total += model.probability[outcome] * later[model.next_state[outcome]]
         out[joint] = model.row_reward[first + joint] + model.discount * total
 
@@ -186,7 +180,7 @@ def reward_size(model: Model, outcome: int) -> float:
 def row_size(model: Model, row: int, later_size: Floats) -> float:
     """The scale of the numbers that make up `row_value`."""
     size = 0.0
-    for outcome in range(model.row_start[np.uint32(row)], model.row_start[np.uint32(row + 1)]):
+    for outcome in range(model.row_start[row], model.row_start[row + 1]):
         later = model.discount * later_size[model.next_state[outcome]]
         size += model.probability[outcome] * max(reward_size(model, outcome), later)
     return size

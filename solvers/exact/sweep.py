@@ -206,16 +206,15 @@ def sweep(model: Model, task: Task, tables: Tables, span: Span, scratch: Scratch
 @inlined
 def _news(model: Model, first_row: int, end_row: int, changed: NDArray[np.uint8], recent: int) -> int:
     """The recent flags of the rows' successors together, or some of them once a value has changed."""
-    outcome, end = np.uint64(model.row_start[np.uint32(first_row)]), model.row_start[np.uint32(end_row)]
+    outcome, end = model.row_start[first_row], model.row_start[end_row]
     news, target, stop = 0, model.next_state, recent & VALUE
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
-    while outcome + four <= end and not news & stop:  # four at a time: the test costs more than a read
-        news |= changed[target[outcome]] | changed[target[outcome + one]]
-        news |= changed[target[outcome + two]] | changed[target[outcome + three]]
-        outcome += four
+    while outcome + 4 <= end and not news & stop:  # four at a time: the test costs more than a read
+        news |= changed[target[outcome]] | changed[target[outcome + 1]]
+        news |= changed[target[outcome + 2]] | changed[target[outcome + 3]]
+        outcome += 4
     while outcome < end and not news & stop:
         news |= changed[target[outcome]]
-        outcome += one
+        outcome += 1
     return news & recent
 
 
@@ -290,7 +289,7 @@ def _play(
     first, theirs = state * model.joint_count, task.others.joints[0, 0]
     for i in range(len(task.own)):
         for k in range(len(theirs)):
-            payoff[i, k] = scratch.worth[np.uint32(task.own[i] + theirs[k])]
+            payoff[i, k] = scratch.worth[task.own[i] + theirs[k]]
     lower, upper = pure_bracket(payoff, maximiser, minimiser)
     width = size = 0.0
     if is_open(lower, upper):

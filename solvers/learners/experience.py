@@ -103,7 +103,7 @@ def update_wear(seen: Experience, state: int, pair: int, target: int, at_horizon
     if seen.noisy[pair]:
         own /= seen.effort[pair]
         onward = 0.3 * (onward if onward < own + 10.0 else own + 10.0) + 0.7 * before
-    if at_horizon and onward < before + 1.0:
+    if at_horizon and target < len(seen.visits) and onward < before + 1.0:
         # The next state was out of reach this time. If it has never been played in, it may always be.
         onward = before + 1.0 if seen.visits[target] else own
     wear = onward if onward < own else own

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from gamespec.jit import kernel
+from gamespec.jit import inlined, kernel
 from gamespec.solvers.learners.driver import Driver, driver_act, driver_learn, driver_observe, look
 from gamespec.solvers.learners.joint_learning import joint_learn
 from gamespec.solvers.learners.policy_gradient import GradientLearner, gradient_act, gradient_learn
@@ -69,10 +69,9 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
             draw_role(team)
     stop = play.steps + steps
     while play.steps < stop and step.stage < last_stage and not play.needs_room:
-        if step.number == 0:
-            for driver in play.drivers:
-                look(driver, world.cars[step.state])
         for driver in play.drivers:
+            if step.number == 0:
+                look(driver, world.cars[step.state])
             driver_act(driver, step)
         for team in play.teams:
             team_act(team, step)
@@ -87,13 +86,8 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
         for seat in range(len(earned)):
             earned[seat] += step.rewards[seat]
 
-        for driver in play.drivers:  # all look before any learns, so that their waits for memory overlap
-            driver_observe(driver, step, world.cars[min(step.next_state, world.end - 1)])
-        for driver in play.drivers:
-            fetch_likely_row(driver.views)
-            fetch_likely_row(driver.entries)
-        for driver in play.drivers:
-            play.needs_room |= driver_learn(driver, step)
+        if len(play.drivers):
+            _drivers_learn(play)
         for tables in play.tables:
             joint_learn(tables, step)
         for team in play.teams:
@@ -115,3 +109,16 @@ def play_steps(play: Play, steps: int, last_stage: int) -> None:
             step.state = step.next_state
             step.number += 1
             step.steps_left -= 1
+
+
+@inlined
+def _drivers_learn(play: Play) -> None:
+    """All look before any learns, so that their waits for memory overlap."""
+    world, step = play.world, play.step
+    for driver in play.drivers:
+        driver_observe(driver, step, world.cars[min(step.next_state, world.end - 1)])
+    for driver in play.drivers:
+        fetch_likely_row(driver.views)
+        fetch_likely_row(driver.entries)
+    for driver in play.drivers:
+        play.needs_room |= driver_learn(driver, step)

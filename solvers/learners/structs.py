@@ -142,20 +142,29 @@ def _slot(builder: Any, words: Any, offset: int, stored_type: Any) -> Any:
     return builder.bitcast(builder.gep(words, [_WORD(offset)]), stored_type.as_pointer())
 
 
+def _fixed(builder: Any, words: Any, offset: int, stored_type: Any) -> Any:
+    """Load a word that no kernel assigns. Told so, LLVM need not load it again after every store."""
+    word = builder.load(_slot(builder, words, offset, stored_type))
+    word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return word
+
+
 def _load(context: Any, builder: Any, struct_type: _StructType, words: Any, name: str) -> Any:
     offset, field_type = struct_type.fields[name]
+    if isinstance(field_type, _StructType):
+        return _fixed(builder, words, offset, _WORD.as_pointer())
     if not isinstance(field_type, types.Array):
         slot = _slot(builder, words, offset, context.get_data_type(field_type))
         return context.unpack_value(builder, field_type, slot)
     element = context.get_data_type(field_type.dtype)
-    shape = [builder.load(_slot(builder, words, offset + 1 + axis, _WORD)) for axis in range(field_type.ndim)]
+    shape = [_fixed(builder, words, offset + 1 + axis, _WORD) for axis in range(field_type.ndim)]
     strides = [_WORD(context.get_abi_sizeof(element))]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
     array = context.make_array(field_type)(context, builder)
     context.populate_array(
         array,
-        data=builder.load(_slot(builder, words, offset, element.as_pointer())),
+        data=_fixed(builder, words, offset, element.as_pointer()),
         shape=cgutils.pack_array(builder, shape),
         strides=cgutils.pack_array(builder, strides),
         itemsize=strides[-1],
