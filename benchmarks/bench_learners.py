@@ -34,8 +34,8 @@ def run() -> Iterator[Row]:
         for name, stages in (("ipd", 2 * MILLION), ("grid-dilemma", 500_000)):
             seconds, rewards = ours(name, SAME_Q, stages, 4)
             timings = []
-            for runs in (1, 16, 128, 1024):
-                steps = max(20_000, 2 * MILLION // runs // 500 * 500)
+            for runs in (1, 16, 128, 1024, 8192):
+                steps = max(5_000, 2 * MILLION // runs // 500 * 500)
                 taken, theirs = best_time(jax_q_against_q(gamespec.load(name), runs, steps), repeats=2)
                 timings.append((taken * MILLION / (runs * steps), runs))
                 if runs == 16:
