@@ -71,12 +71,14 @@ def q_act(learner: QLearner, step: Step) -> None:
 @inlined
 def q_learn(learner: QLearner, step: Step) -> None:
     q, state, action = learner.q, step.state, step.actions[learner.seat]
-    learner.tries[state, action] += 1
-    learner.visits[state] += 1
     target = step.rewards[learner.seat]
     if step.steps_left > 1 or not learner.horizon_ends:
         target += learner.discount * q[step.next_state, learner.greedy[step.next_state]]
-    size = rate(learner.step_size, learner.tries[state, action], learner.visits[state], _INERTIA)
+    size = learner.step_size.constant
+    if size == 0.0:
+        learner.tries[state, action] += 1
+        learner.visits[state] += 1
+        size = rate(learner.step_size, learner.tries[state, action], learner.visits[state], _INERTIA)
     q[state, action] += size * (target - q[state, action])
 
     best, highest, tied = 0, q[state, 0], 1

@@ -16,6 +16,7 @@ class Schedule(Struct):
     decays_each_step: bool
     stages: int
     chance: float
+    settled: bool  # the chance will not change again
 
 
 def new_schedule(options: Exploration, stages: int) -> Schedule:
@@ -25,6 +26,7 @@ def new_schedule(options: Exploration, stages: int) -> Schedule:
         decays_each_step=options.clock == "step",
         stages=stages,
         chance=options.epsilon,
+        settled=options.epsilon == 0 or options.decay == 1,
     )
 
 
@@ -35,12 +37,17 @@ def explores(schedule: Schedule, stream: Stream) -> bool:
 
 @inlined
 def advance_schedule(schedule: Schedule, step: Step) -> None:
-    if schedule.chance == 0.0:
+    if schedule.settled:
         return
     if schedule.decay > 0.0:
         if step.stage_over or schedule.decays_each_step:
-            decayed = schedule.chance * schedule.decay
-            schedule.chance = decayed if decayed > 1e-18 else 0.0  # subnormal numbers are slow
+            _lower(schedule, schedule.chance * schedule.decay)
     elif step.stage_over and step.stage + 1 > HOLD_UNTIL * schedule.stages:
         share = (STOP_AT - (step.stage + 1) / schedule.stages) / (STOP_AT - HOLD_UNTIL)
-        schedule.chance = schedule.epsilon * share if share > 0.0 else 0.0
+        _lower(schedule, schedule.epsilon * share)
+
+
+@inlined
+def _lower(schedule: Schedule, chance: float) -> None:
+    schedule.settled = chance <= 1e-18  # subnormal numbers are slow
+    schedule.chance = 0.0 if schedule.settled else chance
