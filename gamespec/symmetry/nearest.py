@@ -43,12 +43,15 @@ def find_nearest(game: Game, players: tuple[int, ...]) -> NearMiss:
     search = _LocalSearch(game, players)
     most = max(_LARGEST_SEARCHED, game.row_count // 16) + game.state_count
     best = None
-    for candidate in search.candidates():
+    for tried, candidate in enumerate(search.candidates(), 1):
         mismatches = find_mismatches(game, candidate, best.mismatches.total if best else most)
         if best is None or mismatches.total < best.mismatches.total:
             best = NearMiss(candidate, mismatches, mismatches.total < most)
         if best.mismatches.total <= 2:  # one wrong row spoils the pair it starts and the pair it ends
             break
+        is_last_suggested = tried == len(search.guessed) - 1
+        if search.is_large and is_last_suggested and best.mismatches.total < game.row_count / 100:
+            break  # the spec's own guesses came close, and the others cost more than compiling it
     assert best is not None
     return best
 
@@ -58,17 +61,18 @@ class _LocalSearch:
         self.game, self.players = game, players
         self.structure = Structure(game)
         self.work_left = _WORK + 10 * len(game.next_state)
+        self.is_large = len(game.next_state) > _LARGEST_SEARCHED
+        self.guessed = [guess for guess in guesses(game, players) if is_bijection(game, guess)]
 
     def candidates(self) -> Iterator[Relabelling]:
-        guessed = [guess for guess in guesses(self.game, self.players) if is_bijection(self.game, guess)]
-        unrenamed = guessed[-1]
-        yield from guessed[:-1]
+        *suggested, unrenamed = self.guessed
+        yield from suggested
         yield self._follow(unrenamed)
         yield unrenamed
-        if len(self.game.next_state) > _LARGEST_SEARCHED:
+        if self.is_large:
             return
         pairing = Pairing(self.structure, self.players)
-        for opening in self._openings(pairing, guessed):
+        for opening in self._openings(pairing, self.guessed):
             yield from self._climb(pairing, opening)
 
     def _openings(self, pairing: Pairing, guessed: list[Relabelling]) -> Iterator[Longs]:
