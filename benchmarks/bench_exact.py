@@ -75,24 +75,28 @@ def whole_solve(work, game, repeats):
     return Row(f"all of solve, {work}", f"minimax alone, by the {MINMAX}", ours, theirs, 2, size(game))
 
 
-def welfare(work, games, policy_iteration):
-    """About 1M rows against every method, then about 10M against the two fastest of QuantEcon's."""
+def welfare(work, games, policy_iteration, tolerance=None):
+    """About 1M rows against every method, then about 10M against the two fastest of QuantEcon's.
+
+    Without a tolerance, the peers are asked for the error that we certify.
+    """
     ranking, name = None, ""
     for game in games:
-        ours, values = best_time(lambda game=game: best_welfare(game).by_layer[0], 2)
-        jobs = peers.quantecon_jobs(game, 1e-6, policy_iteration)
+        ours, found = best_time(lambda game=game: best_welfare(game), 2)
+        asked = tolerance or found.error
+        jobs = peers.quantecon_jobs(game, asked, policy_iteration)
         if ranking is None:
             next(iter(jobs.values()))()  # compiles
             runs = [(name, *best_time(job, 1, warm_up=False)) for name, job in jobs.items()]
             ranking = [name for name, _, _ in sorted(runs, key=lambda run: run[1])]
-            runs += peers.mdpsolver_runs(game, 1e-6)
+            runs += peers.mdpsolver_runs(game, asked)
         else:
             runs = [(name, *best_time(jobs[name], 1, warm_up=False)) for name in ranking[:2]]
             if not name.startswith("QuantEcon"):
-                runs += peers.mdpsolver_runs(game, 1e-6)
+                runs += peers.mdpsolver_runs(game, asked)
         name, theirs, expected = min(runs, key=lambda run: run[1])
-        np.testing.assert_allclose(values, expected, rtol=0, atol=1e-5)
-        note = f"{size(game)}; the fastest of {len(runs)} methods; to 1e-6"
+        np.testing.assert_allclose(found.by_layer[0], expected, rtol=0, atol=10 * asked)
+        note = f"{size(game)}; the fastest of {len(runs)} methods; to {asked:.0e}"
         yield Row(f"best welfare, {work}", name, ours, theirs, 2, note)
 
 
@@ -124,7 +128,8 @@ def scaling(work, games):
 
 
 def large_games(work, games, policy_iteration):
-    yield from welfare(work, games, policy_iteration)
+    yield from welfare(f"{work}, equal accuracy", games, policy_iteration)
+    yield from welfare(f"{work}, the peer stopping early", games, policy_iteration, 1e-6)
     yield scaling(work, games)
 
 
