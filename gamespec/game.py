@@ -141,6 +141,16 @@ class Game(Displayed):
         """Whether all players always get the same reward."""
         return all(np.array_equal(self.reward[:, 0], column) for column in self.reward.T[1:])
 
+    @cached_property
+    def can_end(self) -> bool:
+        """Whether some outcome ends the stage, apart from the horizon and the discount."""
+        return bool(self.next_state.max() == self.state_count)
+
+    @cached_property
+    def always_ends(self) -> bool:
+        """Whether every outcome ends the stage."""
+        return bool(self.next_state[0] == self.state_count == self.next_state.min())
+
     def joint_index(self, actions: Sequence[int]) -> int:
         return int(np.ravel_multi_index(tuple(actions), self.action_counts))
 

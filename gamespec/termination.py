@@ -30,7 +30,7 @@ def check_termination(game: Game, location: Location | None = None) -> None:
 def endless_row(game: Game) -> int | None:
     """A row that some policy plays infinitely often, if there is one."""
     states = game.state_count
-    if game.next_state.min() == states:
+    if game.always_ends:
         return None
     leaks = np.zeros(game.row_count, dtype=np.bool_)
     _mark_leaks(

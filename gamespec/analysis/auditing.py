@@ -49,10 +49,9 @@ def yardstick(game: Game, player: PlayerSolution) -> float:
 
 def _range_of_returns(game: Game, player: int) -> float:
     """A bound on how far two expected returns can differ; infinite if play decides how long a stage is."""
-    ends = game.next_state == game.state_count
-    if game.horizon != 1 and ends.any() and not ends.all():
+    if game.horizon != 1 and game.can_end and not game.always_ends:
         return math.inf
-    return float(np.ptp(game.reward[:, player])) * (1 if ends.all() else stage_length(game))
+    return float(np.ptp(game.reward[:, player])) * (1 if game.always_ends else stage_length(game))
 
 
 def in_seeds(count: int, seeds: int) -> str:

@@ -28,7 +28,7 @@ def draw_game(game: Game, most_states: int = 20) -> tuple[Table, ...]:
 
 
 def has_one_step(game: Game) -> bool:
-    return game.horizon == 1 or bool(game.next_state.min() == game.state_count)
+    return game.horizon == 1 or game.always_ends
 
 
 def picture_of(game: Game, state: int) -> str:

@@ -24,7 +24,7 @@ def build_state_graph(game: Game, limits: Limits) -> "nx.MultiDiGraph[int]":
         graph.add_node(state, label=_plain(game.state_name(state)), start=start, end=False)
         if game.features is not None:
             graph.nodes[state].update(zip(feature_keys, game.features[state].tolist(), strict=True))
-    if game.next_state.max() == game.state_count:
+    if game.can_end:
         graph.add_node(game.state_count, label="end", start=0.0, end=True)
 
     rows = np.repeat(np.arange(game.row_count), np.diff(game.row_start))

@@ -115,7 +115,7 @@ class GraphScene(Scene):
             for state in range(game.state_count)
             for reached in np.unique(game.next_state[firsts[state] : firsts[state + 1]])
         }
-        count = game.state_count + int(game.next_state.max() == game.state_count)
+        count = game.state_count + game.can_end
         angles = math.pi + 2 * math.pi * np.arange(count) / count
         points = np.stack([max(100, 25 * count) * np.cos(angles), max(70, 20 * count) * np.sin(angles)], 1)
         self._points = points - points.min(axis=0) + (54, 44)

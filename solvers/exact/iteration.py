@@ -53,7 +53,7 @@ class Iteration:
         """The values of a task, and its choices as [layer, state]. The flags say whose layers to keep."""
         if self.game.horizon is not None:
             return self._induct(model, task, self.game.horizon, label, values, choices)
-        if self._one_step:
+        if self.game.always_ends:
             return self._induct(model, task, 1, label, False, True)
         run, precision = self._converged(model, task, label), noise(self.duration)
         run.measure_sizes(precision)
@@ -67,12 +67,12 @@ class Iteration:
     def duration(self) -> float:
         """A bound on the expected steps of a stage, from any state and however it is played."""
         game = self.game
-        if self._one_step:
+        if game.always_ends:
             return 1.0
         by_discount = 1.0 / (1.0 - game.discount) if game.discount < 1.0 else np.inf
         if game.horizon is not None or by_discount < 1e4:
             return min(by_discount, game.horizon or np.inf)
-        if game.discount < 1.0 and game.next_state.max() < game.state_count:
+        if game.discount < 1.0 and not game.can_end:
             return by_discount
         model = weighted_model(game, np.zeros(game.player_count))
         model.row_reward.fill(1.0)
@@ -83,10 +83,6 @@ class Iteration:
         if not (tables.value.min() >= 0.0 and residual < 0.5):
             raise ConvergenceError(ENDLESS)
         return min(by_discount, float(longest / (1.0 - residual)))
-
-    @cached_property
-    def _one_step(self) -> bool:
-        return bool(self.game.next_state[0] == self.game.state_count == self.game.next_state.min())
 
     def _induct(
         self, model: Model, task: Task, horizon: int, label: str, values: bool, choices: bool

@@ -47,7 +47,7 @@ def setting_of(game: Game | LargeRing, stages: int, limits: Limits) -> Setting:
     states, outcomes, horizon = COLLIDED, 0, game.horizon
     if isinstance(game, Game):
         states, outcomes = game.state_count, len(game.next_state)
-        horizon = 1 if game.next_state.min() == states else horizon
+        horizon = 1 if game.always_ends else horizon
     return Setting(
         states=states,
         action_counts=tuple(map(len, game.actions)),
