@@ -13,7 +13,7 @@ from gamespec.commands.output import print_result, say
 from gamespec.commands.progress import working
 from gamespec.commands.writing import check_output
 from gamespec.errors import InputError, Location, Problem
-from gamespec.reports.outputs import figure_files, figure_format, is_ours, make_folder
+from gamespec.reports.outputs import figure_files, figure_formats, is_ours, make_folder
 from gamespec.results import Result
 
 ReportFile = Annotated[
@@ -80,6 +80,11 @@ class Outputs:
         say(f"Wrote {', '.join(written)}.", sys.stderr)
 
 
+def split_formats(formats: list[str] | None) -> list[str]:
+    """`--format` may be repeated, or list several with commas."""
+    return [kind for given in formats or ["png"] for kind in given.split(",")]
+
+
 def check_outputs(
     source: str,
     report: Path | None,
@@ -91,7 +96,7 @@ def check_outputs(
     """An earlier output is replaced, and any other file only with `force`."""
     if formats and not figures:
         raise InputError(Problem("--format is for saved figures", None, "Add --figures FOLDER."))
-    kinds = tuple(figure_format(kind) for given in formats or ["png"] for kind in given.split(","))
+    kinds = figure_formats(split_formats(formats))
     report, figures, csv = (path and Path(os.path.expanduser(path)) for path in (report, figures, csv))  # noqa: PTH111
     named = [os.path.realpath(path) for path in (report, figures, csv) if path]
     if len(set(named)) < len(named):

@@ -8,7 +8,7 @@ import typer
 from gamespec.commands.options import Json, LimitSettings, Seeds, Settings, read_limits
 from gamespec.commands.output import print_result
 from gamespec.commands.progress import working
-from gamespec.commands.reporting import Formats
+from gamespec.commands.reporting import Formats, split_formats
 from gamespec.commands.run import Scheduler
 from gamespec.errors import InputError, Problem
 from gamespec.experiments.parts import USUAL_PARTS
@@ -41,7 +41,7 @@ def command(
             parts or USUAL_PARTS,
             output.expanduser(),
             seeds=seeds,
-            formats=[kind for given in formats or ["png"] for kind in given.split(",")],
+            formats=split_formats(formats),
             scheduler=scheduler,
             limits=limits,
             progress=progress,

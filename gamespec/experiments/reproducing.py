@@ -23,7 +23,7 @@ from gamespec.parallel import Progress, silent
 from gamespec.reports.chart import Chart
 from gamespec.reports.curve_charts import lineups_chart
 from gamespec.reports.exporting import save_curves
-from gamespec.reports.outputs import figure_format, is_ours
+from gamespec.reports.outputs import figure_formats, is_ours
 from gamespec.reports.rendering import draw_charts, save_figure
 from gamespec.reports.view_charts import view_chart
 from gamespec.results import Result, Table
@@ -100,7 +100,7 @@ def reproduce(
     if unknown := [name for name in names if name not in PARTS]:
         raise InputError(*(Problem(f"there is no part '{n}'", None, did_you_mean(n, PARTS)) for n in unknown))
     check_seeds(seeds, 0)
-    kinds = list(dict.fromkeys(map(figure_format, [formats] if isinstance(formats, str) else formats)))
+    kinds = figure_formats(formats)
     _refuse_foreign_files(folder, names, kinds)
     done = {}
     for name in names:

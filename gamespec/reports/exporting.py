@@ -14,7 +14,7 @@ from gamespec.errors import InputError, Location, Problem
 from gamespec.files import write_atomically
 from gamespec.reports.chart import Chart
 from gamespec.reports.contents import Contents, contents_of
-from gamespec.reports.outputs import figure_format, file_stem, is_ours, make_folder
+from gamespec.reports.outputs import figure_formats, file_stem, is_ours, make_folder
 from gamespec.reports.view_charts import view_rows
 from gamespec.results import Result, printable
 
@@ -47,7 +47,7 @@ def save_figures(
     """
     from gamespec.reports.rendering import draw_charts, save_figure
 
-    kinds = dict.fromkeys(map(figure_format, [formats] if isinstance(formats, str) else formats))
+    kinds = figure_formats(formats)
     contents = contents_of(result)
     charts = _some(contents, (*contents.charts, *contents.timelines))
     totals, seen, paths = Counter(chart.name for chart in charts), Counter[str](), []

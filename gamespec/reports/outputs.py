@@ -1,6 +1,7 @@
 """Telling an earlier output of ours, which may be replaced, from a user's own file. Imports nothing heavy."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from gamespec.errors import InputError, Location, Problem
@@ -22,6 +23,11 @@ def figure_format(given: str) -> str:
     if (kind := given.strip().lower().removeprefix(".")) not in FORMATS:
         raise InputError(Problem(f"'{given}' is not a figure format", None, "Choose png, svg or pdf."))
     return kind
+
+
+def figure_formats(given: str | Sequence[str]) -> tuple[str, ...]:
+    """One or several, without repeats."""
+    return tuple(dict.fromkeys(map(figure_format, [given] if isinstance(given, str) else given)))
 
 
 def is_ours(path: Path) -> bool:
