@@ -135,11 +135,9 @@ def _matrix(chain: Chain) -> Any:
     """The transpose of I - discount P, whose columns are the chain's rows."""
     from scipy.sparse import csc_array
 
-    states, start = np.arange(len(chain.leaving) + 1, dtype=np.int32), chain.start.view(np.int32)
+    states, start = np.arange(len(chain.leaving) + 1, dtype=np.int32), chain.start
     entries = np.insert(-chain.weight, start[:-1], chain.leaving)
-    return csc_array(
-        (entries, np.insert(chain.target.view(np.int32), start[:-1], states[:-1]), start + states)
-    )
+    return csc_array((entries, np.insert(chain.target, start[:-1], states[:-1]), start + states))
 
 
 def _factor_work(system: Any) -> float:
