@@ -1,7 +1,6 @@
 """Each feature on a small and a large game: the whole command, beside the same call in a warm process."""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import chdir
@@ -9,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import gamespec
-from benchmarks.harness import Row, best_time
+from benchmarks.harness import GAMESPEC, Row, best_time
 
-GAMESPEC = str(Path(sys.executable).with_name("gamespec"))
 REPRODUCE_SECONDS = 120
 
 

@@ -7,11 +7,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
-from pathlib import Path
 
-from benchmarks.harness import Row, best_time
-
-GAMESPEC = str(Path(sys.executable).with_name("gamespec"))
+from benchmarks.harness import GAMESPEC, Row, best_time
 
 
 def run() -> Iterator[Row]:

@@ -1,13 +1,17 @@
 """What every benchmark reports, and how it is timed."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 Answer = TypeVar("Answer")
+
+GAMESPEC = str(Path(sys.executable).with_name("gamespec"))
 
 
 @dataclass(frozen=True)

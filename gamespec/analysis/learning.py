@@ -167,7 +167,7 @@ def summarise(training: AnyTraining, runs: tuple[Run, ...], seed: int, solution:
         seed=int(seed),
         players=summarise_players(training.game.players, training.labels, runs, exact),
         notes=lineup_notes(training),
-        free_flow=training.game.road.free_flow_return if isinstance(training.game, LargeRing) else None,
+        free_flow=training.free_flow,
         runs=runs,
         solution=solution,
         training=training,

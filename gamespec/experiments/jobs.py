@@ -94,7 +94,7 @@ def run_job(case: Case, run: int, check: Callable[[], None] = lambda: None) -> d
         "players": list(training.game.players),
         "egalitarian": [player and player.egalitarian for player in exact],
         "minimax": [player and player.minimax for player in exact],
-        "free_flow": training.game.road.free_flow_return if isinstance(training.game, LargeRing) else None,
+        "free_flow": training.free_flow,
         "record": {name: value.tolist() for name, value in vars(found).items() if name != "watched"},
         "measures": measures,
         **({"notes": list(notes)} if (notes := lineup_notes(training)) else {}),

@@ -62,6 +62,11 @@ class AnyTraining:
         return lineup_title(self.labels)
 
     @property
+    def free_flow(self) -> float | None:
+        """The bound that stands in for exact values on a ring too large to solve."""
+        return self.game.road.free_flow_return if isinstance(self.game, LargeRing) else None
+
+    @property
     def checkpoints(self) -> list[int]:
         """Stages at which to look at a run: every twentieth, and closer at first. A large game gets fewer."""
         shares = np.append([0.002, 0.005, 0.01, 0.02], np.linspace(0.05, 1, 20))
